@@ -13,7 +13,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initi
 
 include(cmake/dependencies.cmake)
 
-file(GLOB_RECURSE data_files CONFIGURE_DEPENDS data/*.toml)
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS data/*)
 add_custom_command(
   OUTPUT embedded_data.cc
   COMMAND "${CMAKE_COMMAND}" "-DDATA=${PROJECT_SOURCE_DIR}/data" -DOUTPUT=embedded_data.cc

@@ -1,5 +1,5 @@
-# Writes OUTPUT, a source file that holds every *.toml below DATA.
-file(GLOB_RECURSE names RELATIVE "${DATA}" "${DATA}/*.toml")
+# Writes OUTPUT, a source file that holds every file below DATA.
+file(GLOB_RECURSE names RELATIVE "${DATA}" "${DATA}/*.toml" "${DATA}/*.py")
 list(SORT names)
 set(entries "")
 foreach(name IN LISTS names)

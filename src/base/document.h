@@ -10,7 +10,7 @@
 
 namespace gpuvet {
 
-/// A TOML or JSON value. It keeps both libraries' headers out of everything but toml.cc and json.cc.
+/// A TOML, JSON or YAML value. It keeps each library's headers in one source file.
 class Document {
  public:
   enum class Kind { null, boolean, number, string, array, table };
@@ -51,9 +51,11 @@ class Document {
   std::vector<Document> items_;
 };
 
-/// Both throw Error with `name` and the place of the mistake.
+/// These throw Error with `name` and the place of the mistake.
 Document parse_toml(std::string_view text, const std::string& name);
 Document parse_json(std::string_view text, const std::string& name);
+/// Every scalar is a string.
+Document parse_yaml(std::string_view text, const std::string& name);
 /// Indented, with bytes that are not UTF-8 replaced.
 std::string to_json(const Document& document);
 

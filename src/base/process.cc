@@ -9,7 +9,9 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <system_error>
 
+#include "base/error.h"
 #include "base/file.h"
 
 namespace gpuvet {
@@ -17,10 +19,15 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+std::vector<char*> pointers_to(Strings& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 std::optional<pid_t> spawn(Strings command, const Descriptor& output) {
-  std::vector<char*> arguments;
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = pointers_to(command);
   std::array<char*, 1> no_variables = {nullptr};
 
   posix_spawn_file_actions_t actions;
@@ -79,6 +86,31 @@ ChildResult run_child(const Strings& command, std::chrono::milliseconds limit) {
     result.ending = ChildResult::Ending::timed_out;
   }
   return result;
+}
+
+bool run_in_foreground(const Strings& command) {
+  Strings words = command;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  // Unlike SIG_IGN, a handler is not passed on to the child.
+  const auto before = std::signal(SIGINT, [](int /*signal*/) {});
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, words.front().c_str(), &actions, nullptr, pointers_to(words).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  static_cast<void>(std::signal(SIGINT, before));
+  if (error != 0) throw Error("cannot run " + command.front() + ": " + lowered(std::generic_category().message(error)));
+  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+}
+
+int become(const Strings& command, const Strings& variables) {
+  Strings words = command;
+  Strings assignments = variables;
+  execvpe(words.front().c_str(), pointers_to(words).data(), pointers_to(assignments).data());
+  return errno;
 }
 
 }  // namespace gpuvet

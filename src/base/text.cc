@@ -87,4 +87,10 @@ std::string shell_quoted(std::string_view word) {
   return "'" + replaced(word, "'", "'\\''") + "'";
 }
 
+std::string shell_line(const Strings& command) {
+  Strings quoted;
+  for (const std::string& word : command) quoted.push_back(shell_quoted(word));
+  return join(quoted, " ");
+}
+
 }  // namespace gpuvet

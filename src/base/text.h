@@ -29,6 +29,8 @@ bool matches_any(const Strings& patterns, const std::string& text);
 /// One word for a POSIX shell, quoted only where it has to be.
 std::string shell_quoted(std::string_view word);
 
+std::string shell_line(const Strings& command);
+
 inline bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 template <class Range, class Value>

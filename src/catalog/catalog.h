@@ -18,7 +18,10 @@ struct Catalog {
   std::vector<KnownIssue> known_issues;
   std::vector<Framework> frameworks;
   std::vector<Release> releases;
+  std::vector<Published> published;
+  std::vector<Compat> compat;
   Places places;
+  std::string date;  ///< When `releases` and `published` were last brought up to date.
 
   [[nodiscard]] const Architecture* architecture(Capability capability) const;
   [[nodiscard]] const Architecture* eldest_of(int generation) const;

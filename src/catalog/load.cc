@@ -76,6 +76,7 @@ Component read_component(Row& row) {
   component.witnesses = row.texts("witnesses");
   component.is_add_on = row.flag("add_on");
   component.pip = row.text_or_empty("pip");
+  component.wheel_folder = row.text_or_empty("wheel_folder");
   component.conda = row.text_or_empty("conda");
   row.source();
   return component;
@@ -155,6 +156,19 @@ Remark read_remark(Row& row) {
   return remark;
 }
 
+Recipe read_recipe(Row& row) {
+  return {row.range("versions"),
+          row.text("package"),
+          row.text_or_empty("tag"),
+          row.text_or_empty("index"),
+          row.text_or_empty("conda"),
+          row.texts("also"),
+          row.texts("replaces"),
+          row.choice<Recipe::Brings>("brings", {"nothing", "ranges", "pins"}, Recipe::Brings::nothing),
+          row.flag("reaches"),
+          row.flag("compiles")};
+}
+
 Framework read_framework(Row& row) {
   Framework framework;
   framework.id = row.text("id");
@@ -168,7 +182,8 @@ Framework read_framework(Row& row) {
   framework.extension_links = row.texts("extension_links");
   row.collect("remark", framework.remarks, read_remark);
   framework.gpu_files = row.texts("gpu_files");
-  framework.install = row.text_or_empty("install");
+  framework.uses = row.texts("uses");
+  row.collect("install", framework.recipes, read_recipe);
   row.collect("fact", framework.facts, read_fact);
   row.collect("load", framework.loads, read_load);
   row.each("cudnn_check", [&](Row& check) {
@@ -193,9 +208,44 @@ std::vector<GpuCode::Group> read_targets(Row& row) {
   return {{container}};
 }
 
+Strings read_versions(Row& row, std::string_view key) {
+  Strings versions = words(row.text_or_empty(key));
+  if (any(versions, [](const std::string& each) { return !Version::parse_prefix(each); }))
+    row.fail(key, "must list versions such as \"2.9.0 2.9.1\"");
+  return versions;
+}
+
 Release read_release(Row& row) {
-  return {row.text("framework"), row.version("version"), row.version("cuda"), row.optional_version("cudnn"),
-          read_targets(row),     row.flag("default"),    row.source()};
+  Release release = {row.text("framework"), row.version("version"), row.version("cuda"), row.optional_version("cudnn"),
+                     read_targets(row),     row.flag("default"),    row.source()};
+  release.published = read_versions(row, "published");
+  release.python = row.range("python");
+  release.glibc = row.optional_version("glibc");
+  row.each("companions", [&](Row& companions) {
+    for (const std::string& name : companions.keys()) {
+      release.companions[name] = read_versions(companions, name);
+      if (release.companions[name].size() != release.published.size())
+        companions.fail(name, "must have one version for each of `published`");
+    }
+  });
+  release.conda = row.text_or_empty("conda");
+  release.maven = words(row.text_or_empty("maven"));
+  release.maven_cudnn = row.optional_version("maven_cudnn");
+  return release;
+}
+
+Published read_published(Row& row) {
+  row.source();
+  return {row.text("component"), row.version("cuda"), read_versions(row, "pip"), read_versions(row, "conda"),
+          row.optional_version("glibc")};
+}
+
+Compat read_compat(Row& row) {
+  Compat compat = {row.version("cuda"), row.text("conda"), row.version("driver"), {}};
+  for (const Document& branch : row.value("branches").items())
+    compat.branches.push_back(static_cast<int>(branch.integer()));
+  row.source();
+  return compat;
 }
 
 void read_file(Row& file, Catalog& catalog) {
@@ -210,6 +260,9 @@ void read_file(Row& file, Catalog& catalog) {
   file.collect("known_issue", catalog.known_issues, read_known_issue);
   file.collect("framework", catalog.frameworks, read_framework);
   file.collect("release", catalog.releases, read_release);
+  file.collect("published", catalog.published, read_published);
+  file.collect("compat", catalog.compat, read_compat);
+  catalog.date = std::max(catalog.date, file.text_or_empty("date"));
   file.each("places", [&](Row& row) {
     append(catalog.places.toolkits, row.texts("toolkits"));
     append(catalog.places.matlab, row.texts("matlab"));

@@ -1,6 +1,11 @@
 #include "catalog/placeholders.h"
 
 namespace gpuvet {
+namespace {
+
+constexpr int first_without_suffix = 13;
+
+}  // namespace
 
 std::string fill_in(std::string_view text, const Variables& values) {
   std::string filled;
@@ -22,7 +27,6 @@ bool is_complete(std::string_view text, const Variables& values) {
 }
 
 Variables cuda_placeholders(const Catalog& catalog, const Version& cuda) {
-  constexpr int first_without_suffix = 13;
   const std::string major = cuda.first(1).str();
   Variables values = {{"cuda", major},
                       {"cuda_tag", replaced(cuda.first(2).str(), ".", "")},
@@ -32,6 +36,15 @@ Variables cuda_placeholders(const Catalog& catalog, const Version& cuda) {
       values["so:" + component.id] = *suffix;
   }
   return values;
+}
+
+std::string wheel_name(const Catalog& catalog, const Component& component, const Version& cuda) {
+  return fill_in(component.pip, cuda_placeholders(catalog, cuda));
+}
+
+std::string wheel_folder(const Component& component, const Version& cuda) {
+  const bool is_shared = component.is_in_toolkit() && cuda[0] >= first_without_suffix;
+  return replaced(is_shared ? "nvidia/cu{cuda}/lib" : component.wheel_folder, "{cuda}", cuda.first(1).str());
 }
 
 }  // namespace gpuvet

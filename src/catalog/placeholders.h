@@ -13,4 +13,8 @@ bool is_complete(std::string_view text, const Variables& values);
 /// {cuda} (the major), {cuda_tag} ("128"), {old_suffix} ("-cu12", but nothing from CUDA 13) and {so:COMPONENT}.
 Variables cuda_placeholders(const Catalog& catalog, const Version& cuda);
 
+/// The name of a component's wheel for a CUDA, and where it puts its libraries below site-packages.
+std::string wheel_name(const Catalog& catalog, const Component& component, const Version& cuda);
+std::string wheel_folder(const Component& component, const Version& cuda);
+
 }  // namespace gpuvet

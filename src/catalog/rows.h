@@ -96,7 +96,10 @@ struct Component {
   Strings witnesses;       ///< The parts whose GPU code stands for the whole.
   bool is_add_on = false;  ///< Frameworks work without it.
   std::string pip;
+  std::string wheel_folder;
   std::string conda;
+
+  [[nodiscard]] bool is_in_toolkit() const { return mentions(pip, "{old_suffix}"); }
 };
 
 /// A dlopen made by one of NVIDIA's libraries.
@@ -178,6 +181,22 @@ struct Remark {
   bool replaces_fixes = false;
 };
 
+/// How to install some releases of a framework. The texts hold placeholders.
+struct Recipe {
+  enum class Brings { nothing, ranges, pins };  ///< Of NVIDIA's wheels.
+
+  VersionRange versions;
+  std::string package;
+  std::string tag;    ///< What follows the version of a build that is not the default one.
+  std::string index;  ///< pip's options for such a build.
+  std::string conda;
+  Strings also;
+  Strings replaces;  ///< Installed packages that have to go first, if not the framework's `packages`.
+  Brings brings = Brings::nothing;
+  bool reaches = false;   ///< It finds NVIDIA's wheels without help.
+  bool compiles = false;  ///< It makes its kernels at run time, for any GPU that its CUDA knows.
+};
+
 struct Framework {
   std::string id;
   std::string name;
@@ -193,7 +212,8 @@ struct Framework {
   std::vector<FactRule> facts;
   std::vector<LoadRule> loads;
   CudnnCheck cudnn_check;
-  std::string install;  ///< Arguments of `pip install` for one release, with placeholders.
+  Strings uses;  ///< Components.
+  std::vector<Recipe> recipes;
 };
 
 /// A published build of a framework.
@@ -206,6 +226,31 @@ struct Release {
 
   bool is_default = false;
   Source source;
+
+  Strings published;  ///< The exact versions that can be installed, oldest first.
+  VersionRange python;
+  std::optional<Version> glibc;
+  std::map<std::string, Strings> companions;  ///< The version of each that goes with each of `published`.
+  std::string conda;                          ///< For conda-forge's builds: a pattern for the build string.
+  Strings maven;
+  std::optional<Version> maven_cudnn;  ///< The cuDNN inside those artifacts.
+};
+
+/// Versions of one of NVIDIA's libraries that can be installed, oldest first.
+struct Published {
+  std::string component;
+  Version cuda;
+  Strings pip;
+  Strings conda;
+  std::optional<Version> glibc;
+};
+
+/// A forward-compatibility package.
+struct Compat {
+  Version cuda;
+  std::string conda;
+  Version driver;
+  std::vector<int> branches;
 };
 
 /// Where systems keep things.

@@ -13,6 +13,8 @@ struct Options {
   std::string library;
   std::string code;
   Strings files;
+  Strings words;  ///< The command of `run`, or the requirements of `advise`.
+  std::string python;
 
   std::string format = "text";
   Strings gpus;
@@ -24,6 +26,10 @@ struct Options {
   bool will_build = false;
   bool here = false;
   bool strict = false;
+  bool apply = false;
+  bool undo = false;
+  bool yes = false;
+  bool force = false;
 };
 
 /// Each prints its result and returns the exit status, or throws Error on input that cannot be used.
@@ -31,6 +37,9 @@ int run_check(const Options& options);
 int run_why(const Options& options);
 int run_inspect(const Options& options);
 int run_explain(const Options& options);
+int run_fix(const Options& options);
+int run_run(const Options& options);
+int run_advise(const Options& options);
 int run_help(const Options& options);
 
 }  // namespace gpuvet

@@ -1,4 +1,4 @@
-#include "rules/explain.h"
+
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "cli/session.h"
 #include "paste/read_stack.h"
+#include "remedy/diagnose.h"
 
 namespace gpuvet {
 namespace {
@@ -35,7 +36,7 @@ int run_explain(const Options& options) {
     session.read_machine(options.here);
     here = session.scenario().machine;
   }
-  const Report report = explain(read_stack(read_input(options.target), session.catalog(), here), session.catalog());
+  const Report report = diagnose(read_stack(read_input(options.target), session.catalog(), here), session.catalog());
   print(report, options);
   return exit_status_of(report.verdict, options.strict);
 }

@@ -1,6 +1,5 @@
 #include <malloc.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
 
@@ -15,13 +14,17 @@ constexpr const char* target_help =
     "A venv or conda prefix, an interpreter, a program, a shared library, a jar or a folder of them, a pom.xml, "
     "a MATLAB or MEX folder (default: the active environment)";
 
+void add_catalog_option(CLI::App& command, Options& options) {
+  command.add_option("--catalog", options.catalogs, "Add the rows in this folder's .toml files")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+}
+
 void add_output_options(CLI::App& command, Options& options, const Strings& formats = {"text", "json"}) {
   command.add_option("--format", options.format, listed(formats, "or"))
       ->check(CLI::IsMember(formats).description(""))
       ->type_name("FORMAT");
-  command.add_option("--catalog", options.catalogs, "Add the rows in this folder's .toml files")
-      ->type_name("DIR")
-      ->allow_extra_args(false);
+  add_catalog_option(command, options);
 }
 
 void add_machine_options(CLI::App& command, Options& options) {
@@ -35,8 +38,8 @@ void add_machine_options(CLI::App& command, Options& options) {
       ->type_name("SECONDS");
 }
 
-void add_target_options(CLI::App& command, Options& options) {
-  command.add_option("TARGET", options.target, target_help);
+void add_target_options(CLI::App& command, Options& options, const char* name = "TARGET") {
+  command.add_option(name, options.target, target_help);
   command.add_option("--env", options.variables, "Judge as if this variable were set; NAME alone unsets it")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
@@ -76,7 +79,52 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   inspect.add_option("FILE", options.files, "Programs or shared libraries")->required();
   add_output_options(inspect, options);
 
+  CLI::App& fix = add("fix", "Find the least invasive way out that holds up, and carry it out if asked", run_fix);
+  add_target_options(fix, options);
+  CLI::Option* apply = fix.add_flag("--apply", options.apply, "Carry out the plan, then check the files again");
+  fix.add_flag("--undo", options.undo, "Take back the last --apply")->excludes(apply);
+  fix.add_flag("-y,--yes", options.yes, "Do not ask first");
+  add_machine_options(fix, options);
+  fix.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_output_options(fix, options);
+
+  CLI::App& run = add("run", "Start a command with the library search corrected; nothing on disk changes", run_run);
+  run.footer("After the options: -- COMMAND [ARGUMENT...]");
+  add_target_options(run, options, "--target");
+  run.add_flag("--force", options.force, "Start it even on a broken stack");
+  add_machine_options(run, options);
+  run.add_flag("--strict", options.strict, "Refuse a `degraded` stack too");
+  add_catalog_option(run, options);
+
+  CLI::App& advise = add("advise", "Say what to install for a machine, before any download", run_advise);
+  advise.add_option("REQUIREMENT", options.words, "Such as torch or \"mxnet==1.9.1\"");
+  advise.add_option("-r,--requirement", options.files, "A requirements.txt, pyproject.toml or environment.yml")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  advise.add_option("--python", options.python, "Advise for this Python, such as 3.11 (default: the active one)")
+      ->type_name("VERSION");
+  advise.add_option("--target", options.target, "The environment to install into (default: the active one)");
+  add_machine_options(advise, options);
+  advise.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_output_options(advise, options);
+
   add("help", "Say what a finding means", run_help).add_option("CODE", options.code, "Such as driver-too-old");
+}
+
+Strings::iterator after_options(Strings::iterator word, Strings::iterator end, const CLI::App& command) {
+  while (word < end && word->starts_with('-') && *word != "--") {
+    const CLI::Option* option = command.get_option_no_throw(*word);
+    word += std::min<std::ptrdiff_t>(option != nullptr && option->get_expected_min() > 0 ? 2 : 1, end - word);
+  }
+  return word;
+}
+
+// The parser must not see the user's command: it would read its options, and split a word such as [a,b].
+Strings take_command(Strings& arguments, const CLI::App& run) {
+  const auto start = after_options(arguments.begin() + 1, arguments.end(), run);
+  Strings command(start != arguments.end() && *start == "--" ? start + 1 : start, arguments.end());
+  arguments.erase(start, arguments.end());
+  return command;
 }
 
 // `check` may be left out, and options may come before the command.
@@ -84,12 +132,7 @@ Strings with_command_first(Strings arguments, const CLI::App& app) {
   Strings commands;
   for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
   if (!arguments.empty() && contains(Strings{"-h", "--help", "--version"}, arguments.front())) return arguments;
-  auto word = arguments.begin();
-  while (word < arguments.end() && word->starts_with("--") && *word != "--") {
-    const CLI::Option* option = app.get_subcommand("check")->get_option_no_throw(*word);
-    word +=
-        std::min<std::ptrdiff_t>(option != nullptr && option->get_expected_min() > 0 ? 2 : 1, arguments.end() - word);
-  }
+  const auto word = after_options(arguments.begin(), arguments.end(), *app.get_subcommand("check"));
   if (word != arguments.end() && contains(commands, *word)) {
     std::rotate(arguments.begin(), word, word + 1);
   } else {
@@ -98,14 +141,6 @@ Strings with_command_first(Strings arguments, const CLI::App& app) {
   if (arguments.size() == 2 && arguments[0] == "help" && contains(commands, arguments[1]))
     return {arguments[1], "--help"};
   return arguments;
-}
-
-// Every library that is read stays open, and several frameworks together have hundreds.
-void allow_many_open_files() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 // A check fills some 20 MiB of heap once. Faulting that in page by page takes a sixth of its time.
@@ -121,7 +156,7 @@ void prefer_huge_pages() {
 
 int run(const Strings& arguments) {
   if (arguments.size() == 2 && arguments[0] == nvml_child_argument) return print_nvml_answers(arguments[1]);
-  allow_many_open_files();
+  allow_many_open_files(true);
   prefer_huge_pages();
   CLI::App app("Says whether a framework, CUDA, cuDNN, driver and GPU fit together, and what to do if not.", "gpuvet");
   app.set_version_flag("--version", "gpuvet " GPUVET_VERSION);
@@ -133,6 +168,7 @@ int run(const Strings& arguments) {
   int status = exit_ok;
   define_commands(app, options, status);
   Strings reversed = with_command_first(arguments, app);
+  if (reversed.front() == "run") options.words = take_command(reversed, *app.get_subcommand("run"));
   std::reverse(reversed.begin(), reversed.end());
   try {
     app.parse(reversed);

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -20,16 +21,7 @@ namespace {
 
 Scenario own_surroundings(const Strings& overrides) {
   Scenario scenario;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos) scenario.variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  for (const std::string& text : overrides) {
-    const std::size_t equals = text.find('=');
-    scenario.variables.erase(text.substr(0, equals));
-    if (equals != std::string::npos) scenario.variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
+  scenario.variables = own_variables(overrides);
   std::array<char, PATH_MAX> folder{};
   if (getcwd(folder.data(), folder.size()) != nullptr) scenario.working_folder = folder.data();
   return scenario;
@@ -67,6 +59,21 @@ std::optional<Version> driver_named(const std::string& text, const Catalog& cata
 
 }  // namespace
 
+Variables own_variables(const Strings& overrides) {
+  Variables variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  for (const std::string& text : overrides) {
+    const std::size_t equals = text.find('=');
+    variables.erase(text.substr(0, equals));
+    if (equals != std::string::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
 Session::Session(Options options)
     : options_(std::move(options)),
       scenario_(own_surroundings(options_.variables)),
@@ -90,6 +97,16 @@ void Session::read_machine(bool looks_here) {
 void Session::read_target() {
   inventory_.set_target(
       gpuvet::read_target(inventory_, {options_.target, options_.imports, options_.will_build}, scenario_));
+  const std::optional<Environment>& environment = inventory_.target().environment;
+  if (environment && environment->hook) scenario_ = environment->hook->applied_to(scenario_);
+}
+
+void allow_many_open_files(bool many) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  static const rlim_t at_start = limit.rlim_cur;
+  limit.rlim_cur = many ? limit.rlim_max : at_start;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 bool wants_colour() {

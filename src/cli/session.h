@@ -19,6 +19,8 @@ class Session {
   /// Fills in the scenario's machine: this one, with `--gpu` and `--driver` standing in.
   void read_machine(bool looks_here = true);
   void read_target();
+  /// For a command that has to look at the target before it is named.
+  void name_target(const std::string& argument) { options_.target = argument; }
 
  private:
   Options options_;
@@ -28,6 +30,10 @@ class Session {
   DiskInventory inventory_;
 };
 
+/// This process's variables, after `--env`.
+Variables own_variables(const Strings& overrides);
+/// Every library that is read stays open, and several frameworks together have hundreds. `false` puts the limit back.
+void allow_many_open_files(bool many);
 bool wants_colour();
 void print(const std::string& output);
 void print_error(const std::string& message);

@@ -199,4 +199,22 @@ std::optional<Package> DiskInventory::supplier(const std::string& file_name) {
   return target_.environment ? packages_.supplier(*target_.environment, file_name) : std::nullopt;
 }
 
+const std::vector<Package>& DiskInventory::installed() {
+  if (installed_) return *installed_;
+  installed_.emplace();
+  if (!target_.environment) return *installed_;
+  for (const std::string& folder : target_.environment->package_folders)
+    append(*installed_, packages_.in_folder(folder));
+  append(*installed_, packages_.in_conda(target_.environment->prefix));
+  return *installed_;
+}
+
+const std::vector<Pin>& DiskInventory::pins() {
+  if (pins_) return *pins_;
+  pins_.emplace();
+  for (const Package& package : installed()) append(*pins_, packages_.pins_of(package));
+  if (target_.environment) append(*pins_, packages_.pinned_in_conda(target_.environment->prefix));
+  return *pins_;
+}
+
 }  // namespace gpuvet

@@ -27,7 +27,11 @@ class DiskInventory : public Inventory {
   /// The cuDNN version that a function of the file has as a constant.
   std::optional<Version> cudnn_version_in(const std::string& path, const std::string& function);
   void read_all_gpu_code() { reads_all_code_ = true; }
-  void set_target(Target target) { target_ = std::move(target); }
+  void set_target(Target target) {
+    target_ = std::move(target);
+    installed_.reset();
+    pins_.reset();
+  }
 
   [[nodiscard]] const Target& target() const override { return target_; }
   [[nodiscard]] const SystemSearch& system() const override { return system_; }
@@ -44,6 +48,8 @@ class DiskInventory : public Inventory {
   std::shared_ptr<const GpuCode> gpu_code(const std::string& path) override;
   std::optional<Version> static_runtime(const std::string& path) override;
   std::optional<Package> supplier(const std::string& file_name) override;
+  const std::vector<Package>& installed() override;
+  const std::vector<Pin>& pins() override;
 
  private:
   struct Entry {
@@ -67,6 +73,8 @@ class DiskInventory : public Inventory {
   const Catalog* catalog_;
   Packages packages_;
   Target target_;
+  std::optional<std::vector<Package>> installed_;
+  std::optional<std::vector<Pin>> pins_;
   bool reads_all_code_ = false;
   SystemSearch system_;
   std::string cache_bytes_;

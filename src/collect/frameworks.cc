@@ -66,10 +66,7 @@ Build read_build(DiskInventory& inventory, const Framework& framework, const std
   build.path = path_in(site, split(framework.marker, "/").front());
   build.package = package_of(inventory, framework, site, python.environment.installer);
   const auto fact = [&](std::string_view name) { return read_fact(inventory, framework, name, site, build.package); };
-  if (build.package) {
-    build.release = build.package->version;
-    build.requirements = inventory.packages().nvidia_requirements(*build.package);
-  }
+  if (build.package) build.release = build.package->version;
   if (const std::optional<Statement> version = fact("version")) build.release = version->text;
   build.cuda = as_version(fact("cuda"), 2);
   build.cudnn = as_version(fact("cudnn"), 3);
@@ -93,7 +90,7 @@ void complete_from_releases(const Catalog& catalog, Build& build) {
   if (!version || !build.cuda || (build.cudnn && build.cudnn->version.size() > 1)) return;
   const Release* release = find_first(catalog.releases, [&](const Release& row) {
     const bool is_its_cuda = row.cuda[0] < 11 ? row.cuda == build.cuda->version : row.cuda[0] == build.cuda->version[0];
-    return row.framework == build.id && row.version == *version && is_its_cuda && row.cudnn &&
+    return row.framework == build.id && row.conda.empty() && row.version == *version && is_its_cuda && row.cudnn &&
            (!build.cudnn || *row.cudnn == build.cudnn->version);
   });
   if (release != nullptr) build.cudnn = {*release->cudnn, release->source.citation};

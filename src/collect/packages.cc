@@ -9,8 +9,6 @@ namespace {
 
 constexpr std::size_t largest_record = 32U << 20U;
 
-std::string canonical_name(std::string_view name) { return replaced(replaced(lowered(name), "_", "-"), ".", "-"); }
-
 bool is_nvidia_conda_package(const std::string& name) {
   return any(Strings{"cuda", "cudnn", "cutensor", "cusparselt", "libcu", "libnv", "libnpp", "nccl"},
              [&](const std::string& start) { return name.starts_with(start); });
@@ -120,22 +118,47 @@ std::optional<Package> Packages::supplier(const Environment& environment, const 
   return std::nullopt;
 }
 
-Strings Packages::nvidia_requirements(const Package& package) {
-  static const Pattern requirement(R"((?m)^Requires-Dist: *((?:nvidia|cutensor|cuda.toolkit)[^;\r\n]*))");
-  Strings found;
-  for (const Strings& match :
-       requirement.all_in(files_->read_text(path_in(package.metadata, "METADATA")).value_or(""))) {
-    add_once(found, replaced(join(words(match[1], " ()"), ""), "_", "-"));
+std::vector<Pin> Packages::pins_of(const Package& package) {
+  static const Pattern wheel_line(R"((?m)^Requires-Dist:([^\r\n]*))");
+  static const Pattern other_system(R"((platform_system|sys_platform) *== *.(Windows|Darwin|win32|darwin))");
+  static const Pattern conda_list(R"re("(?:depends|constrains)": *\[([^\]]*)\])re");
+  // Both come before the long part of their file: a description, or the list of files.
+  constexpr std::size_t header = 96U << 10U;
+  std::vector<Pin> pins;
+  if (package.metadata.ends_with(".json")) {
+    for (const Strings& list : conda_list.all_in(files_->read_text(package.metadata, header).value_or(""))) {
+      for (const std::string& text : split(list[1], "\"")) {
+        if (const std::optional<Requirement> requirement = Requirement::parse_conda(text))
+          pins.push_back({package, *requirement});
+      }
+    }
+    return pins;
   }
-  return found;
+  const std::string text = files_->read_text(path_in(package.metadata, "METADATA"), header).value_or("");
+  for (const Strings& line : wheel_line.all_in(text)) {
+    const std::optional<Requirement> requirement = Requirement::parse(line[1]);
+    if (!requirement ||
+        (other_system.occurs_in(requirement->marker) && !mentions(lowered(requirement->marker), "linux")))
+      continue;
+    pins.push_back({package, *requirement, mentions(requirement->marker, "extra")});
+  }
+  return pins;
+}
+
+std::vector<Pin> Packages::pinned_in_conda(const std::string& prefix) {
+  const std::string path = path_in(prefix, "conda-meta/pinned");
+  std::vector<Pin> pins;
+  for (const std::string& line : lines(files_->read_text(path).value_or(""))) {
+    if (const std::optional<Requirement> requirement = Requirement::parse_conda(line))
+      pins.push_back({{"conda-meta/pinned", "", Installer::conda, path}, *requirement});
+  }
+  return pins;
 }
 
 Strings Packages::required_names(const Package& package) {
-  static const Pattern requirement(R"((?m)^Requires-Dist: *([\w.-]+)([^\r\n]*))");
   Strings names;
-  for (const Strings& match :
-       requirement.all_in(files_->read_text(path_in(package.metadata, "METADATA")).value_or(""))) {
-    if (!mentions(match[2], "extra")) names.push_back(canonical_name(match[1]));
+  for (const Pin& pin : pins_of(package)) {
+    if (!pin.is_optional) names.push_back(pin.requirement.name);
   }
   return names;
 }

@@ -23,8 +23,10 @@ class Packages {
   /// The NVIDIA wheel that `path` came from, if the file still has the size that the wheel recorded.
   std::optional<Package> wheel_of(const std::string& path);
   std::optional<Package> supplier(const Environment& environment, const std::string& file_name);
-  /// Its `Requires-Dist` lines that name NVIDIA's packages, without markers.
-  Strings nvidia_requirements(const Package& package);
+  /// What it requires of other packages on Linux.
+  std::vector<Pin> pins_of(const Package& package);
+  /// What the user pinned in conda-meta/pinned.
+  std::vector<Pin> pinned_in_conda(const std::string& prefix);
   /// The packages that it requires, without those of its extras.
   Strings required_names(const Package& package);
 

@@ -1,5 +1,6 @@
 #include "collect/python.h"
 
+#include "base/error.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "collect/site_folders.h"
@@ -64,6 +65,30 @@ std::string behind_shim(FileSystem& files, const std::string& interpreter, Scena
   return find_on_path(files, name_of(interpreter), scenario).value_or(interpreter);
 }
 
+// pip turns to the user's own folder where it may not write to the environment's.
+std::string writable_site(FileSystem& files, const Environment& environment, const PythonLayout& layout,
+                          const Scenario& scenario) {
+  const std::string* own = find_first(environment.package_folders, [&](const std::string& folder) {
+    return is_inside(folder, environment.prefix) && folder.ends_with("-packages");
+  });
+  if (own != nullptr && files.may_read_and_write(*own)) return *own;
+  return layout.venv.empty() ? user_site(layout, scenario) : "";
+}
+
+std::optional<Hook> hook_of(FileSystem& files, const Environment& environment) {
+  for (const std::string& folder : environment.package_folders) {
+    const std::string module = path_in(folder, hook_module);
+    if (!contains(files.list(folder), std::string(hook_module) + ".pth")) continue;
+    try {
+      Hook hook = parse_hook(files.read_text(module + ".py").value_or(""));
+      if (hook.only_for.empty() || hook.only_for == files.real_path(environment.prefix)) return hook;
+    } catch (const Error& error) {
+      files.report(module + ".py", error.what());
+    }
+  }
+  return std::nullopt;
+}
+
 std::string kind_of(FileSystem& files, const Python& python, const Variables& venv) {
   if (!venv.empty()) return venv.contains("uv") ? "uv venv" : "venv";
   if (python.environment.installer == Installer::conda) return "conda environment";
@@ -117,6 +142,13 @@ Python python_at(FileSystem& files, const std::string& interpreter, const Scenar
   environment.prefix = venv.empty() ? layout.base_prefix : near_prefix;
   layout.library_name = library_name(files, python.program, environment.prefix);
   environment.package_folders = site_folders(files, layout, scenario);
+
+  environment.site = writable_site(files, environment, layout, scenario);
+  environment.hook = hook_of(files, environment);
+  environment.has_pip =
+      any(environment.package_folders, [&](const std::string& folder) { return contains(files.list(folder), "pip"); });
+  if (layout.library_name.starts_with("python3."))
+    environment.version = Version::parse_prefix(layout.library_name.substr(6));
 
   if (venv.contains("uv")) environment.installer = Installer::uv;
   if (files.is_folder(path_in(environment.prefix, "conda-meta"))) environment.installer = Installer::conda;

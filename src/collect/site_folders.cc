@@ -77,6 +77,14 @@ void add_system(SearchPath& path, FileSystem& files, const std::string& prefix, 
 
 }  // namespace
 
+std::string user_site(const PythonLayout& layout, const Scenario& scenario) {
+  const auto variable = [&](const char* name) { return value_of(scenario.variables, name); };
+  std::string base = variable("PYTHONUSERBASE");
+  if (base.empty() && !variable("HOME").empty()) base = path_in(variable("HOME"), ".local");
+  if (base.empty() || (!variable("PYTHONNOUSERSITE").empty() && variable("PYTHONNOUSERSITE") != "0")) return "";
+  return path_in(path_in(scenario.working_folder, base), "lib/" + layout.library_name + "/site-packages");
+}
+
 Strings site_folders(FileSystem& files, const PythonLayout& layout, const Scenario& scenario) {
   const auto variable = [&](const char* name) { return value_of(scenario.variables, name); };
   SearchPath path(files);
@@ -87,12 +95,7 @@ Strings site_folders(FileSystem& files, const PythonLayout& layout, const Scenar
   if (!layout.venv.empty()) add_prefix(path, files, layout.venv, layout.library_name);
   if (!layout.sees_system) return path.folders();
 
-  std::string user_base = variable("PYTHONUSERBASE");
-  if (user_base.empty() && !variable("HOME").empty()) user_base = path_in(variable("HOME"), ".local");
-  if (!user_base.empty() && (variable("PYTHONNOUSERSITE").empty() || variable("PYTHONNOUSERSITE") == "0")) {
-    path.add_site(
-        path_in(path_in(scenario.working_folder, user_base), "lib/" + layout.library_name + "/site-packages"));
-  }
+  if (const std::string own = user_site(layout, scenario); !own.empty()) path.add_site(own);
   add_system(path, files, layout.base_prefix, layout.library_name);
   return path.folders();
 }

@@ -16,4 +16,7 @@ struct PythonLayout {
 /// followed by what its .pth files add.
 Strings site_folders(FileSystem& files, const PythonLayout& layout, const Scenario& scenario);
 
+/// The user's own, whether or not it exists; empty if Python ignores it.
+std::string user_site(const PythonLayout& layout, const Scenario& scenario);
+
 }  // namespace gpuvet

@@ -8,6 +8,7 @@
 #include "collect/installs.h"
 #include "collect/jvm.h"
 #include "collect/matlab.h"
+#include "collect/toolbox.h"
 #include "model/shared_process.h"
 
 namespace gpuvet {
@@ -151,8 +152,21 @@ Target read_target(DiskInventory& inventory, const TargetRequest& request, const
   if (!request.imports.empty()) keep_imported(target, request.imports);
   if (target.environment || request.will_build)
     target.compilers = find_compilers(inventory, scenario, request.will_build);
+  target.toolbox = find_toolbox(inventory.files(), inventory, target.environment, scenario);
   target.system_folders = system_folders;
   append(target.system_folders, inventory.catalog().places.driver_folders);
+  return target;
+}
+
+Target read_environment(DiskInventory& inventory, const std::string& argument, const Scenario& scenario) {
+  Target target;
+  if (!argument.empty()) {
+    target = named_target(inventory, argument, scenario);
+  } else if (const std::optional<Python> python = active_python(inventory.files(), scenario)) {
+    target.environment = python->environment;
+    target.description = python->description;
+  }
+  target.toolbox = find_toolbox(inventory.files(), inventory, target.environment, scenario);
   return target;
 }
 

@@ -14,4 +14,7 @@ struct TargetRequest {
 /// machine's CUDA installs. Throws Error if it is nothing that can be checked.
 Target read_target(DiskInventory& inventory, const TargetRequest& request, const Scenario& scenario);
 
+/// Only the Python environment that `argument` names, or the active one, whatever is installed in it.
+Target read_environment(DiskInventory& inventory, const std::string& argument, const Scenario& scenario);
+
 }  // namespace gpuvet

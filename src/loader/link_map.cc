@@ -145,8 +145,9 @@ Opened LinkMap::open(const std::string& name, const Loaded* caller, OpenOptions 
   Opened opened;
   const std::size_t first_new = loaded_.size();
   // The caller's run path finds the object, but is not inherited by its dependencies.
-  const Loaded* root = load(name, caller, opened.errors);
+  Loaded* root = load(name, caller, opened.errors);
   if (root == nullptr) return opened;
+  if (options.found_by && loaded_.size() > first_new) root->found_by = *options.found_by;
   load_dependencies(first_new, opened.errors);
 
   std::vector<const Loaded*> scope = global_scope_;

@@ -25,6 +25,7 @@ struct OpenOptions {
   /// Keeps what was found even if the load fails. No process does that, but a report can then go on.
   bool keep_on_failure = false;
   bool skips_symbols = false;  ///< For loads whose symbols are checked in another process.
+  std::optional<FoundBy> found_by;
 };
 
 struct Opened {

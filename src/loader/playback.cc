@@ -34,6 +34,12 @@ Playback::Playback(Inventory& inventory, const Scenario& scenario, const Catalog
   for (const Loaded& loaded : map_.loaded()) uses_[&loaded] = {};
   if (started.root != nullptr) mark(started.root, at_start);
 
+  for (const std::string& path : scenario.startup_loads) {
+    const Loaded* loaded = map_.open(path, nullptr, {.found_by = FoundBy::hook}).root;
+    if (loaded == nullptr) break;
+    mark(loaded, {});
+  }
+
   run_steps(consumer.steps);
   for (const Edge& edge : catalog.edges) follow(edge);
   open_driver();
@@ -51,6 +57,14 @@ Identity Playback::identity_of(const Loaded& loaded) {
   identity.part = part_of(identity.soname);
   identity.component = catalog_->component_of_file(identity.soname)->id;
   return identity;
+}
+
+Copy Playback::copy_at(const Place& place) {
+  Copy copy = {{}, place.path, place.found_by, place.entry};
+  if (place.path.empty()) return copy;
+  copy.path = inventory_->tidy(place.path);
+  if (inventory_->look_up(place.path).object != nullptr) copy.identity = inventory_->identity(place.path);
+  return copy;
 }
 
 bool Playback::has_own_kernels(const Loaded& loaded) {

@@ -24,6 +24,7 @@ class Playback {
   [[nodiscard]] const std::vector<std::pair<LinkError, Use>>& failures() const { return failures_; }
   /// Also covers the driver of an assumed machine, which has no file.
   Identity identity_of(const Loaded& loaded);
+  Copy copy_at(const Place& place);
   /// True for an object outside NVIDIA's libraries that has kernels.
   bool has_own_kernels(const Loaded& loaded);
   /// False if everything that links against the library's component is known not to call `symbol`.

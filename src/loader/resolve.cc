@@ -35,14 +35,6 @@ class WorkloadBuilder {
   }
 
  private:
-  Copy copy_at(const Place& place) {
-    Copy copy = {{}, place.path, place.found_by, place.entry};
-    if (place.path.empty()) return copy;
-    copy.path = inventory_->tidy(place.path);
-    if (inventory_->look_up(place.path).object != nullptr) copy.identity = inventory_->identity(place.path);
-    return copy;
-  }
-
   std::vector<Copy> losers_to(const Loaded& winner) {
     std::vector<Copy> losers;
     std::vector<const Object*> seen = {winner.object};
@@ -54,12 +46,18 @@ class WorkloadBuilder {
       const Object* object = place.path.empty() ? nullptr : playback_.link_map().examine(place).object;
       if (object == nullptr || contains(seen, object)) continue;
       seen.push_back(object);
-      losers.push_back(copy_at(place));
+      losers.push_back(playback_.copy_at(place));
     }
+    // A name without a version could be answered by any major.
+    const std::string start = request->name.ends_with(".so") ? request->name + "." : "";
     for (const std::string& folder : inventory_->target().own_folders) {
-      const Place place = {path_in(folder, winner.object->soname), FoundBy::not_searched, ""};
-      const Object* object = playback_.link_map().examine(place).object;
-      if (object != nullptr && !contains(seen, object)) losers.push_back(copy_at(place));
+      for (const std::string& name : start.empty() ? Strings{winner.object->soname} : inventory_->list(folder)) {
+        const Place place = {path_in(folder, name), FoundBy::not_searched, ""};
+        const Object* object = name.starts_with(start) ? playback_.link_map().examine(place).object : nullptr;
+        if (object == nullptr || contains(seen, object)) continue;
+        seen.push_back(object);
+        losers.push_back(playback_.copy_at(place));
+      }
     }
     return losers;
   }
@@ -75,7 +73,7 @@ class WorkloadBuilder {
     const Identity identity = playback_.identity_of(loaded);
     if (identity.component.empty()) return;
     Library& library = workload_.libraries.emplace_back();
-    static_cast<Copy&>(library) = copy_at(place_of(&loaded));
+    static_cast<Copy&>(library) = playback_.copy_at(place_of(&loaded));
     library.identity = identity;
     library.time = use.time;
     library.need = use.need;
@@ -115,7 +113,7 @@ class WorkloadBuilder {
     const Object* object = playback_.link_map().examine(place).object;
     const auto is_same = [&](const Copy& copy) { return inventory_->look_up(copy.path).object == object; };
     if (object != nullptr && !any(copies, is_same) && !inventory_->identity(place.path).is_stub)
-      copies.push_back(copy_at(place));
+      copies.push_back(playback_.copy_at(place));
   }
 
   // The same library under another soname, or with a soname where a bare .so was asked for.
@@ -155,13 +153,13 @@ class WorkloadBuilder {
     failure.kind = error.kind;
     failure.name = error.name;
     failure.is_nvidia = catalog_->component_of_file(name_of(error.name)) != nullptr;
-    failure.requester = copy_at(error.requester);
-    if (error.provider) failure.provider = copy_at(*error.provider);
+    failure.requester = playback_.copy_at(error.requester);
+    if (error.provider) failure.provider = playback_.copy_at(*error.provider);
     const bool is_known = any(workload_.failures, [&](const LoadFailure& other) {
       return other.name == failure.name && (!other.name.empty() || other.requester.path == failure.requester.path);
     });
     if (is_known || matches_any(workload_.build.host_libraries, error.name)) return;
-    for (const Place& suspect : error.suspects) failure.suspects.push_back(copy_at(suspect));
+    for (const Place& suspect : error.suspects) failure.suspects.push_back(playback_.copy_at(suspect));
     failure.missing = error.missing;
     failure.reason = error.reason;
     failure.only_when_called = error.only_when_called;
@@ -202,12 +200,7 @@ Stack resolve(Inventory& inventory, const Scenario& scenario, const Catalog& cat
   stack.machine = scenario.machine;
   stack.variables = scenario.variables;
   stack.target = target.path;
-  stack.description = target.description;
-  stack.environment = target.environment;
-  stack.overlaps = target.overlaps;
-  stack.compilers = target.compilers;
-  stack.unknowns = target.unknowns;
-  stack.all_are_used = target.all_are_used;
+  static_cast<Surroundings&>(stack) = target;
   mask_gpus(stack.machine.gpus, scenario.variables);
   for (const Consumer& consumer : target.consumers)
     stack.workloads.push_back(resolve(inventory, scenario, catalog, consumer));

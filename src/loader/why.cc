@@ -22,7 +22,7 @@ class Storyteller {
     LinkMap& map = playback_->link_map();
     LookupStory story;
     story.name = winner.object->soname.empty() ? name_of(winner.path) : winner.object->soname;
-    story.winner = copy_at(place_of(&winner));
+    story.winner = playback_->copy_at(place_of(&winner));
     story.winner->identity = playback_->identity_of(winner);
     story.time = playback_->use_of(winner).time;
     if (winner.found_by == FoundBy::preload) story.loaded_early = "LD_PRELOAD loads it before anything asks";
@@ -44,26 +44,20 @@ class Storyteller {
     if (!error.requester.path.empty()) story.requesters.push_back(inventory_->tidy(error.requester.path));
     add_stops(error.searched, nullptr, story);
     if (error.searched.empty() && error.provider) {
-      story.stops.push_back({copy_at(*error.provider), Stop::Outcome::fatal, "it lacks " + error.missing.front()});
+      story.stops.push_back(
+          {playback_->copy_at(*error.provider), Stop::Outcome::fatal, "it lacks " + error.missing.front()});
     }
     add_unsearched(story);
     return story;
   }
 
  private:
-  Copy copy_at(const Place& place) {
-    Copy copy = {{}, place.path.empty() ? "" : inventory_->tidy(place.path), place.found_by, place.entry};
-    if (!place.path.empty() && playback_->link_map().examine(place).object != nullptr)
-      copy.identity = inventory_->identity(place.path);
-    return copy;
-  }
-
   Stop stop_at(const Place& place, const Loaded* winner, bool is_decided) {
     if (place.path.empty())
-      return {copy_at(place), winner != nullptr && winner->path.empty() ? Stop::Outcome::loads : Stop::Outcome::loses,
-              ""};
+      return {playback_->copy_at(place),
+              winner != nullptr && winner->path.empty() ? Stop::Outcome::loads : Stop::Outcome::loses, ""};
     const Lookup lookup = playback_->link_map().examine(place);
-    Stop stop = {copy_at(place), Stop::Outcome::skipped, lookup.reason};
+    Stop stop = {playback_->copy_at(place), Stop::Outcome::skipped, lookup.reason};
     if (lookup.result == Lookup::Result::absent) stop.outcome = Stop::Outcome::absent;
     if (lookup.result == Lookup::Result::invalid && winner == nullptr) stop.outcome = Stop::Outcome::fatal;
     if (lookup.object == nullptr) return stop;
@@ -92,7 +86,7 @@ class Storyteller {
         };
         if (object == nullptr || (story.winner && is_same(*story.winner))) continue;
         if (!any(story.stops, [&](const Stop& stop) { return is_same(stop.copy); }))
-          story.stops.push_back({copy_at(place), Stop::Outcome::not_searched, ""});
+          story.stops.push_back({playback_->copy_at(place), Stop::Outcome::not_searched, ""});
       }
     }
   }

@@ -61,4 +61,9 @@ std::optional<Code> code_named(std::string_view name) {
   return std::nullopt;
 }
 
+std::string_view name_of(Effort effort) {
+  constexpr std::array names = {"quiet", "search", "package", "build", "release", "compat", "driver", "advice"};
+  return names.at(static_cast<std::size_t>(effort));
+}
+
 }  // namespace gpuvet

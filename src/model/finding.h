@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,10 +60,24 @@ struct Evidence {
   bool operator==(const Evidence&) const = default;
 };
 
+/// From least to most invasive. `advice` is what only the user can do.
+enum class Effort { quiet, search, package, build, release, compat, driver, advice };
+/// What a fix was tried on before it was offered.
+enum class Checked { no, catalog, files };
+
+std::string_view name_of(Effort effort);
+
+struct Change;
+
 struct Fix {
   std::string summary;
   std::string command;
   bool needs_root = false;
+  Effort effort = Effort::advice;
+  Checked checked = Checked::no;
+  bool is_general = false;  ///< It stands in until an exact fix is found.
+  std::string message;      ///< For an administrator, ready to send.
+  std::shared_ptr<const Change> change;
 };
 
 struct Finding {

@@ -113,6 +113,9 @@ class Inventory {
 
   /// The target's package of NVIDIA libraries that lists a file of this name, whether or not the file is still there.
   virtual std::optional<Package> supplier(const std::string& file_name) = 0;
+  /// The packages of the target's environment, and what they demand of each other.
+  virtual const std::vector<Package>& installed() = 0;
+  virtual const std::vector<Pin>& pins() = 0;
 };
 
 }  // namespace gpuvet

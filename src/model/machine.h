@@ -72,6 +72,7 @@ struct Scenario {
   Machine machine;
   Variables variables;
   std::string working_folder = "/";
+  Strings startup_loads;  ///< What Python opens before it runs anything.
 };
 
 }  // namespace gpuvet

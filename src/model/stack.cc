@@ -5,8 +5,9 @@
 namespace gpuvet {
 
 std::string_view name_of(FoundBy step) {
-  constexpr std::array names = {"program",         "path",    "LD_PRELOAD",  "RPATH",          "own folder",
-                                "LD_LIBRARY_PATH", "RUNPATH", "ld.so.cache", "default folder", "not searched"};
+  constexpr std::array names = {"program",     "path",           ".pth preload",    "LD_PRELOAD",
+                                "RPATH",       "own folder",     "LD_LIBRARY_PATH", "RUNPATH",
+                                "ld.so.cache", "default folder", "not searched"};
   return names.at(static_cast<std::size_t>(step));
 }
 

@@ -16,6 +16,7 @@ namespace gpuvet {
 enum class FoundBy {
   program,
   path,
+  hook,
   preload,
   rpath,
   launcher,
@@ -99,17 +100,11 @@ struct Workload {
 };
 
 /// All that the rules see.
-struct Stack {
+struct Stack : Surroundings {
   Machine machine;
   Variables variables;
   std::string target;
-  std::string description;
-  std::optional<Environment> environment;
   std::vector<Workload> workloads;
-  std::vector<Overlap> overlaps;
-  Compilers compilers;
-  std::vector<Gap> unknowns;
-  bool all_are_used = false;
   std::vector<ReadProblem> problems;
 
   bool is_from_text = false;

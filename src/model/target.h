@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/requirement.h"
+#include "model/environment_edit.h"
 #include "model/finding.h"
 #include "model/machine.h"
 
@@ -16,6 +18,13 @@ struct Package {
   std::string version;
   Installer installer = Installer::pip;
   std::string metadata;  ///< Its dist-info folder or conda-meta file.
+};
+
+/// What one installed package demands of another.
+struct Pin {
+  Package by;
+  Requirement requirement;
+  bool is_optional = false;  ///< It belongs to an extra, which may not have been asked for.
 };
 
 /// Packages that installed the same files over each other.
@@ -67,7 +76,7 @@ struct Build {
   std::optional<Fact> cuda;
   std::optional<Fact> cudnn;
   std::optional<Package> package;
-  Strings requirements;  ///< Its own pins of NVIDIA's packages.
+
   bool cpu_only = false;
   std::string cpu_only_evidence;
   std::string module;      ///< What Python imports.
@@ -95,6 +104,19 @@ struct Environment {
   std::string python;
   Strings package_folders;  ///< Python's sys.path, without the standard library.
   Installer installer = Installer::pip;
+  std::optional<Version> version;  ///< Python's.
+  std::string site;                ///< Where this user's installs go; empty if they may write nowhere.
+  bool has_pip = true;
+  std::optional<Hook> hook;
+};
+
+/// What decides which packages can be installed, and how.
+struct Toolbox {
+  std::string conda = "conda";
+  bool has_uv = false;
+  std::string folder = "~/.gpuvet";  ///< For what a fix adds outside packages.
+  std::optional<Version> glibc;
+  bool is_x86_64 = true;  ///< The catalog's packages are.
 };
 
 /// What would compile an extension.
@@ -106,17 +128,22 @@ struct Compilers {
   std::optional<Fact> gcc;
 };
 
-struct Target {
-  std::string path;
+/// What a Target and its Stack share, since no scenario changes it.
+struct Surroundings {
   std::string description;  ///< "venv, Python 3.11"
   std::optional<Environment> environment;
-  std::vector<Consumer> consumers;
+  Toolbox toolbox;
   std::vector<Overlap> overlaps;
   Compilers compilers;
   std::vector<Gap> unknowns;
   bool all_are_used = false;  ///< The user named the consumers, so the fault of one is the fault of all.
-  Strings own_folders;        ///< Folders of the target that hold NVIDIA's libraries, searched or not.
-  Strings system_folders;     ///< The same, of the machine's CUDA installs.
+};
+
+struct Target : Surroundings {
+  std::string path;
+  std::vector<Consumer> consumers;
+  Strings own_folders;     ///< Folders of the target that hold NVIDIA's libraries, searched or not.
+  Strings system_folders;  ///< The same, of the machine's CUDA installs.
 };
 
 }  // namespace gpuvet

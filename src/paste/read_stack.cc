@@ -124,12 +124,12 @@ class StackReader {
     Build& build = workload.build;
     const Release* release =
         !version || version->size() < 2 ? nullptr : find_first(catalog_->releases, [&](const Release& row) {
-          if (row.framework != id || row.version.first(2) != *version) return false;
+          if (row.framework != id || !row.conda.empty() || row.version.first(2) != *version) return false;
           return build.cuda ? row.cuda == build.cuda->version : row.is_default;
         });
     if (release == nullptr) return;
     const auto is_another_build = [&](const Release& row) {
-      return row.framework == id && &row != release && row.version.first(2) == *version;
+      return row.framework == id && row.conda.empty() && &row != release && row.version.first(2) == *version;
     };
     stack_.cuda_is_guessed = !build.cuda && (!release->source.firm() || any(catalog_->releases, is_another_build));
     if (!build.cuda) build.cuda = {release->cuda, release->source.citation};

@@ -1,14 +1,13 @@
 #include "paste/transcript.h"
 
-#include <iconv.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <deque>
-#include <memory>
 #include <system_error>
 #include <utility>
 
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/pattern.h"
 
@@ -106,20 +105,6 @@ std::string read_piece(int descriptor) {
   return piece;
 }
 
-// Takes what it can from `wide`, and leaves the half of a character that a piece may end in.
-std::string from_utf16(iconv_t converter, std::string& wide) {
-  std::string text(wide.size() * 2, '\0');
-  char* in = wide.data();
-  char* out = text.data();
-  std::size_t in_left = wide.size();
-  std::size_t out_left = text.size();
-  if (iconv(converter, &in, &in_left, &out, &out_left) == SIZE_MAX && errno != EINVAL)
-    throw Error("it is damaged UTF-16");
-  wide.erase(0, wide.size() - in_left);
-  text.resize(text.size() - out_left);
-  return text;
-}
-
 const Transcript::Line& line_at(const std::vector<Transcript::Line>& lines, std::size_t offset) {
   return *(std::upper_bound(lines.begin(), lines.end(), offset,
                             [](std::size_t at, const Transcript::Line& line) { return at < line.offset; }) -
@@ -148,19 +133,14 @@ std::string Transcript::quote_at(std::size_t offset) const {
 
 Transcript read_transcript(int descriptor) {
   std::string piece = read_piece(descriptor);
-  // PowerShell's > writes UTF-16 with a byte-order mark.
-  const bool is_wide = piece.starts_with("\xff\xfe") || piece.starts_with("\xfe\xff");
+  Decoder decoder(piece);
   constexpr std::size_t sniffed = 1024;
   const std::string_view start = std::string_view(piece).substr(0, sniffed);
-  if (!is_wide && std::count(start.begin(), start.end(), '\0') > 1) {
+  if (!decoder.is_wide() && std::count(start.begin(), start.end(), '\0') > 1) {
     throw Error("it is not text. For a program or library, use `gpuvet check` or `gpuvet inspect`");
   }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(is_wide ? iconv_open("UTF-8", "UTF-16") : nullptr,
-                                                          iconv_close);
   Keeper keeper;
-  for (std::string wide; !piece.empty(); piece = read_piece(descriptor)) {
-    keeper.add(is_wide ? from_utf16(converter.get(), wide += piece) : piece);
-  }
+  for (; !piece.empty(); piece = read_piece(descriptor)) keeper.add(decoder.decode(std::move(piece)));
   Transcript transcript = keeper.finish();
   if (transcript.text.empty()) throw Error("it is empty. To catch a program's errors too, pipe it with 2>&1");
   return transcript;

@@ -9,4 +9,7 @@ namespace gpuvet {
 /// The whole of `check`: resolve, judge, try what would mend it, conclude.
 Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog);
 
+/// The whole of `explain`, from a stack that was read from text.
+Report diagnose(const Stack& from_text, const Catalog& catalog);
+
 }  // namespace gpuvet

@@ -75,11 +75,11 @@ Finding warning_about(const Pair& order, const std::vector<Finding>& faults, con
     finding.evidence.push_back({"effect", formatted("{} [{}]", fault.summary, name_of(fault.code))});
   append(finding.evidence, faults.front().evidence);
   finding.fixes.push_back(
-      reverse_works ? Fix{formatted("in Python, write `{}` ({})", reverse.statement(),
-                                    reverse_faults.empty() ? "checked against the files"
-                                                           : "a lesser risk remains; --import shows it"),
-                          ""}
-                    : Fix{"neither order works: use them in separate processes, or builds for the same libraries", ""});
+      reverse_works
+          ? Fix{.summary = formatted("in Python, write `{}`{}", reverse.statement(),
+                                     reverse_faults.empty() ? "" : "; a lesser risk remains, which --import shows"),
+                .checked = Checked::files}
+          : Fix{"neither order works: use them in separate processes, or builds for the same libraries", ""});
   return finding;
 }
 
@@ -95,9 +95,8 @@ void weigh(const Pair& order, const Pair& reverse, const std::vector<Finding>& a
   for (Finding& finding : findings) {
     if (finding.rule == "import-order" || !order.mends(finding) || finding.code == Code::library_shadowed) continue;
     finding.fixes.push_back(
-        {formatted("in Python, write `{}`: the first loads what the second needs (checked against the files)",
-                   order.statement()),
-         ""});
+        {.summary = formatted("in Python, write `{}`: the first loads what the second needs", order.statement()),
+         .checked = Checked::files});
   }
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "model/inventory.h"
-#include "rules/case.h"
+#include "remedy/trial.h"
 
 namespace gpuvet {
 
-/// Tries changes to LD_PRELOAD and LD_LIBRARY_PATH on one consumer. A change that removes a finding and makes nothing
-/// else worse becomes that finding's first fix; if it did so by unseating a copy, `library-shadowed` names the cause.
-void mend_library_search(Inventory& inventory, const Scenario& scenario, const Consumer& consumer, const Case& at,
-                         std::vector<Finding>& findings);
+/// The smallest change to LD_PRELOAD and LD_LIBRARY_PATH that removes the fault and makes nothing worse.
+std::optional<Outcome> search_cure(const Trial& trial, const Finding& fault);
+Fix search_fix(const Trial& trial, const Outcome& cure);
+
+/// The files that a finding blames, those that a variable brought in first.
+std::vector<Copy> blamed_by(const Finding& finding, const Workload& workload);
 
 }  // namespace gpuvet

@@ -1,23 +1,8 @@
-#include "base/document.h"
+#include "render/json_parts.h"
 #include "render/render.h"
 
 namespace gpuvet {
 namespace {
-
-template <class Range, class Convert>
-Document array_of(const Range& range, Convert convert) {
-  Document array = Document::array();
-  for (const auto& item : range) array.add(convert(item));
-  return array;
-}
-
-template <class T>
-Document text_or_null(const std::optional<T>& value) {
-  return value ? Document(value->str()) : Document();
-}
-
-Document text_or_null(const std::optional<Fact>& fact) { return fact ? Document(fact->version.str()) : Document(); }
-Document text_or_null(const std::string& text) { return text.empty() ? Document() : Document(text); }
 
 Document bytes_or_null(const std::optional<std::uint64_t>& bytes) {
   return bytes ? Document::number(static_cast<std::int64_t>(*bytes)) : Document();
@@ -27,26 +12,7 @@ Document capabilities(const std::vector<Capability>& list) {
   return array_of(list, [](Capability capability) { return capability.str(); });
 }
 
-Document top_level() { return Document::table().set("schema", Document::number(1)); }
 const char* name_of(LoadTime time) { return time == LoadTime::at_import ? "at-import" : "first-use"; }
-
-Document json_of(const Finding& finding) {
-  return Document::table()
-      .set("code", name_of(finding.code))
-      .set("rule", finding.rule)
-      .set("severity", name_of(finding.severity))
-      .set("certainty", name_of(finding.certainty))
-      .set("summary", finding.summary)
-      .set("subject", text_or_null(finding.subject))
-      .set("gpu", text_or_null(finding.gpu))
-      .set("evidence", array_of(finding.evidence, [](const Evidence& each) { return each.label + ": " + each.text; }))
-      .set("fixes", array_of(finding.fixes, [](const Fix& fix) {
-             return Document::table()
-                 .set("summary", fix.summary)
-                 .set("command", fix.command)
-                 .set("needs_root", Document::boolean(fix.needs_root));
-           }));
-}
 
 Document json_of(const Copy& copy) {
   Document json = Document::table()
@@ -173,30 +139,21 @@ Document json_of(const LookupStory& story) {
 
 }  // namespace
 
-std::string as_json(const Report& report) {
-  Document json =
-      top_level()
-          .set("verdict", name_of(report.verdict))
-          .set("summary", report.headline)
-          .set("findings", array_of(report.findings, [](const Finding& finding) { return json_of(finding); }))
-          .set("not_checked", array_of(report.gaps,
-                                       [](const Gap& gap) {
-                                         return Document::table()
-                                             .set("what", gap.what)
-                                             .set("next_step", text_or_null(gap.next_step))
-                                             .set("decisive", Document::boolean(gap.decisive));
-                                       }))
-          .set("target", target_of(report.stack))
-          .set("machine", json_of(report.stack.machine))
-          .set("workloads", workloads_of(report))
-          .set("libraries", libraries_of(report.stack));
+Document report_json(const Report& report) {
+  Document json = verdict_json(report.verdict, report.headline, report.findings, report.gaps)
+                      .set("target", target_of(report.stack))
+                      .set("machine", json_of(report.stack.machine))
+                      .set("workloads", workloads_of(report))
+                      .set("libraries", libraries_of(report.stack));
   if (report.stack.is_from_text) {
     Document facts = Document::table();
     for (const StatedFact& fact : report.stack.stated) facts.set(fact.name, fact.value);
     json.set("facts", facts);
   }
-  return to_json(json);
+  return json;
 }
+
+std::string as_json(const Report& report) { return to_json(report_json(report)); }
 
 std::string as_json(const std::vector<Inspection>& files) {
   return to_json(top_level().set("files", array_of(files, [](const Inspection& file) { return json_of(file); })));

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "model/advice.h"
 #include "model/inspection.h"
 #include "model/lookup_story.h"
-#include "model/report.h"
+#include "model/plan.h"
 
 namespace gpuvet {
 
@@ -10,13 +11,23 @@ std::string as_text(const Report& report, bool colour);
 std::string as_text(const std::vector<Inspection>& files, bool colour);
 std::string as_text(const std::vector<LookupStory>& stories, bool colour);
 
+std::string as_text(const Plan& plan, bool colour);
+std::string as_text(const Undone& undone, bool colour);
+std::string as_text(const Advice& advice, bool colour);
+
 std::string as_markdown(const Report& report);
 std::string as_html(const Report& report);
 /// The table at the top of a report: layer, value and detail.
 std::vector<Strings> stack_rows(const Report& report);
 
+/// Its summary, and what it needs and was checked against.
+std::string summary_of(const Fix& fix);
+
 /// These follow docs/schema.json.
 std::string as_json(const Report& report);
+std::string as_json(const Plan& plan);
+std::string as_json(const Undone& undone);
+std::string as_json(const Advice& advice);
 std::string as_json(const std::vector<Inspection>& files);
 std::string as_json(const std::vector<LookupStory>& stories);
 

@@ -36,8 +36,7 @@ std::string heading_of(const Finding& finding) {
          (finding.certainty == Certainty::certain ? "" : formatted(" ({})", name_of(finding.certainty)));
 }
 
-std::string summary_of(const Fix& fix) { return fix.summary + (fix.needs_root ? " (needs root)" : ""); }
-std::string summary_of(const Gap& gap) { return gap.what + (gap.next_step.empty() ? "" : "; " + gap.next_step); }
+std::string line_of(const Gap& gap) { return gap.what + (gap.next_step.empty() ? "" : "; " + gap.next_step); }
 
 }  // namespace
 
@@ -59,10 +58,11 @@ std::string as_markdown(const Report& report) {
       out += formatted("\n{} {}\n", &fix == finding.fixes.data() ? "Fix:" : "Or:", markdown_text(summary_of(fix)));
       if (!fix.command.empty())
         out += formatted("\n{0}sh\n{1}\n{0}\n", fence_for(fix.command, 3), harmless(fix.command));
+      if (!fix.message.empty()) out += formatted("\n> {}\n", markdown_text(fix.message));
     }
   }
   if (!report.gaps.empty()) out += "\nNot checked:\n\n";
-  for (const Gap& gap : report.gaps) out += formatted("- {}\n", markdown_text(summary_of(gap)));
+  for (const Gap& gap : report.gaps) out += formatted("- {}\n", markdown_text(line_of(gap)));
   return out;
 }
 
@@ -93,10 +93,11 @@ std::string as_html(const Report& report) {
     for (const Fix& fix : finding.fixes) {
       out += formatted("<p>{} {}</p>\n", &fix == finding.fixes.data() ? "Fix:" : "Or:", html_text(summary_of(fix)));
       if (!fix.command.empty()) out += formatted("<pre>{}</pre>\n", html_text(fix.command));
+      if (!fix.message.empty()) out += formatted("<blockquote>{}</blockquote>\n", html_text(fix.message));
     }
   }
   if (!report.gaps.empty()) out += "<h2>Not checked</h2>\n";
-  for (const Gap& gap : report.gaps) out += formatted("<p>{}</p>\n", html_text(summary_of(gap)));
+  for (const Gap& gap : report.gaps) out += formatted("<p>{}</p>\n", html_text(line_of(gap)));
   return out + "</html>\n";
 }
 

@@ -1,46 +1,8 @@
 #include "base/format.h"
 #include "render/render.h"
-#include "render/terminal.h"
+#include "render/text_parts.h"
 
 namespace gpuvet {
-namespace {
-
-Ink ink_of(Verdict verdict) {
-  if (verdict == Verdict::broken) return Ink::red;
-  if (verdict == Verdict::degraded) return Ink::yellow;
-  return verdict == Verdict::ok ? Ink::green : Ink::blue;
-}
-
-Ink ink_of(Severity severity) {
-  if (severity == Severity::error) return Ink::red;
-  return severity == Severity::warning ? Ink::yellow : Ink::blue;
-}
-
-void print_finding(const Finding& finding, Strings& commands_shown, Terminal& out) {
-  out.end_line().put(formatted("{}[{}]", name_of(finding.severity), name_of(finding.code)), ink_of(finding.severity));
-  out.put(": ").put(finding.summary, Ink::bold);
-  if (finding.certainty != Certainty::certain) out.put(formatted(" ({})", name_of(finding.certainty)), Ink::dim);
-  out.end_line();
-  std::vector<Strings> rows;
-  for (const Evidence& evidence : finding.evidence) {
-    const bool repeats_label = &evidence != finding.evidence.data() && (&evidence - 1)->label == evidence.label;
-    rows.push_back({repeats_label ? "" : evidence.label, evidence.text});
-  }
-  out.table(rows);
-  for (const Fix& fix : finding.fixes) {
-    out.put(&fix == finding.fixes.data() ? "  fix: " : "  or: ", Ink::green);
-    if (!fix.command.empty() && contains(commands_shown, fix.command)) {
-      out.put("the same command as above").end_line();
-      continue;
-    }
-    out.put(fix.summary).put(fix.needs_root ? " (needs root)" : "").end_line();
-    if (fix.command.empty()) continue;
-    out.put("    ").put(fix.command, Ink::bold).end_line();
-    commands_shown.push_back(fix.command);
-  }
-}
-
-}  // namespace
 
 std::vector<Strings> stack_rows(const Report& report) {
   std::vector<Strings> rows;
@@ -63,18 +25,11 @@ std::vector<Strings> stack_rows(const Report& report) {
 
 std::string as_text(const Report& report, bool colour) {
   Terminal out(colour);
-  out.put(name_of(report.verdict), ink_of(report.verdict)).put(": ").put(report.headline, Ink::bold).end_line();
+  print_verdict(report.verdict, report.headline, out);
   const std::vector<Strings> rows = stack_rows(report);
   if (!rows.empty()) out.end_line().table(rows);
-  Strings commands_shown;
-  for (const Finding& finding : report.findings) {
-    if (!finding.is_effect) print_finding(finding, commands_shown, out);
-  }
-  if (!report.gaps.empty()) out.end_line().put("Not checked:", Ink::bold).end_line();
-  for (const Gap& gap : report.gaps) {
-    out.put("  - ").put(gap.what).end_line();
-    if (!gap.next_step.empty()) out.put("    ").put(gap.next_step).end_line();
-  }
+  print_findings(report.findings, out);
+  print_gaps(report.gaps, out);
   if (!report.findings.empty()) {
     out.end_line().put(formatted("More: gpuvet help {}", name_of(report.findings.front().code)), Ink::dim).end_line();
   }

@@ -2,20 +2,19 @@
 
 #include "rules/case.h"
 
-// Next steps that follow from the catalog. Those that change the library search are tried out first, in src/remedy.
+// Next steps that a rule can name by itself. src/remedy tries those that have a Change, and looks for exact ones.
 namespace gpuvet {
 
-/// The command that installs or removes `packages` with an environment's own tool; empty without an environment.
-std::string install_command(const Stack& stack, Installer installer, const Strings& packages, bool again = false);
-std::string uninstall_command(const Stack& stack, Installer installer, const Strings& packages);
-
-/// A build of the workload that suits this machine's GPUs and driver.
+/// In words: a build of the workload that suits this machine's GPUs and driver.
 std::vector<Fix> use_another_build(const Case& at);
-/// A newer driver, unless that would drop one of the GPUs.
-std::vector<Fix> upgrade_driver(const Case& at, const Version& lowest);
-/// NVIDIA's packages of `components` for `cuda`, or else the workload's, as the framework pins them.
+/// In words: NVIDIA's packages of `components` for `cuda`, or else for the workload's.
 Fix install_components(const Case& at, const Strings& components, std::optional<Version> cuda = std::nullopt);
-Fix reinstall(const Stack& stack, const Package& package);
+/// A newer driver, unless that would drop one of the GPUs.
+std::vector<Fix> upgrade_driver(const Machine& machine, const Catalog& catalog, const Version& lowest);
+/// `rivals` wrote the same files, and are removed first.
+Fix reinstall(const Stack& stack, const Package& package, const Strings& rivals = {});
+/// An empty value unsets.
+Fix set_variable(std::string summary, const std::string& name, const std::string& value);
 Fix pass_gpus_into(const std::string& container);
 
 }  // namespace gpuvet

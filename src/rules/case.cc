@@ -117,6 +117,8 @@ std::string route_of(const Copy& copy) {
       return "the program";
     case FoundBy::path:
       return "by its full path";
+    case FoundBy::hook:
+      return "preloaded by gpuvet's fix";
     case FoundBy::launcher:
       return "in its own folder";
     case FoundBy::default_folder:

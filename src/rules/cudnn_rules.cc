@@ -69,6 +69,7 @@ void check_parts_agree(const Case& at, Judgement& judgement) {
                                                    clash->missing.front(), name_of(clash->provider->path))});
   }
   finding.fixes.push_back({"keep one complete cuDNN within the loader's reach, and remove the files of the other", ""});
+  finding.fixes.back().is_general = true;
 }
 
 void check_cuda_major(const Case& at, const Library& cudnn, Judgement& judgement) {
@@ -150,8 +151,8 @@ void check_against_build(const Case& at, const Library& cudnn, const Fact& built
   finding.files = {cudnn.path};
   if (!is_promised) {
     finding.fixes.push_back(install_components(at, {"cudnn"}));
-  } else if (!check.off_switch.empty()) {
-    finding.fixes.push_back({"quiet the warning; nothing needs installing", "export " + check.off_switch});
+  } else if (off.size() == 2) {
+    finding.fixes.push_back(set_variable("quiet the warning; nothing needs installing", off[0], off[1]));
   }
 }
 

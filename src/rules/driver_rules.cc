@@ -16,9 +16,10 @@ Finding& blame(const Case& at, const Library& library, Finding& finding) {
 }
 
 Fix stop_using(const Library& library) {
-  return {
-      formatted("take {} off the library search, so that the driver's own libcuda is found", folder_of(library.path)),
-      "", library.found_by == FoundBy::cache || library.found_by == FoundBy::default_folder};
+  return {.summary = formatted("take {} off the library search, so that the driver's own libcuda is found",
+                               folder_of(library.path)),
+          .needs_root = library.found_by == FoundBy::cache || library.found_by == FoundBy::default_folder,
+          .is_general = true};
 }
 
 void report_absent_library(const Case& at, const LoadFailure& failure, Judgement& judgement) {
@@ -172,7 +173,7 @@ void check_driver_floor(const Case& at, Judgement& judgement) {
         {"because", formatted("CUDA {} starts at driver {} ({})", need->version, lowest->version, lowest->origin)});
   if (!need->path.empty()) finding.files = {need->path};
   finding.fixes = use_another_build(at);
-  if (lowest) append(finding.fixes, upgrade_driver(at, lowest->version));
+  if (lowest) append(finding.fixes, upgrade_driver(at.machine(), at.catalog(), lowest->version));
 }
 
 }  // namespace gpuvet

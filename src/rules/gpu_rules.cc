@@ -58,7 +58,7 @@ class CodeCheck {
       const Severity severity = coverage.service == Service::none ? Severity::error : Severity::warning;
       add(judgement, Code::jit_only, "jit-forced", severity,
           "CUDA_FORCE_PTX_JIT makes the driver ignore the native code",
-          {{"let it use the native code", "unset CUDA_FORCE_PTX_JIT"}});
+          {set_variable("let it use the native code", "CUDA_FORCE_PTX_JIT", "")});
     } else if (coverage.service == Service::none) {
       report_no_code(coverage, judgement);
     } else {
@@ -112,7 +112,7 @@ class CodeCheck {
     const bool is_too_new = coverage.ptx_isa && driver.cuda && (maker == nullptr || maker->version > *driver.cuda);
     if (is_too_new && !driver.cuda_is_lower_bound) {
       std::vector<Fix> fixes = use_another_build(*at_);
-      if (maker != nullptr) append(fixes, upgrade_driver(*at_, maker->driver));
+      if (maker != nullptr) append(fixes, upgrade_driver(at_->machine(), at_->catalog(), maker->driver));
       Finding* finding = add(judgement, Code::ptx_too_new, "ptx-isa", Severity::error,
                              formatted("{} has only PTX for the {}, and {} is too old to compile it (CUDA error 222)",
                                        label, gpu_->name, driver.str()),
@@ -124,7 +124,7 @@ class CodeCheck {
     } else if (at_->is_set("CUDA_DISABLE_PTX_JIT")) {
       add(judgement, Code::jit_only, "jit-disabled", Severity::error,
           formatted("{} has only PTX for the {}, and CUDA_DISABLE_PTX_JIT forbids compiling it", label, gpu_->name),
-          {{"allow it", "unset CUDA_DISABLE_PTX_JIT"}});
+          {set_variable("allow it", "CUDA_DISABLE_PTX_JIT", "")});
     } else {
       std::vector<Fix> fixes = use_another_build(*at_);
       fixes.push_back({"give the driver's cache room, so that the wait comes only once",
@@ -223,6 +223,7 @@ void check_support(const Case& at, const Gpu& gpu, const Component& component, J
   finding.files = {library->path};
   finding.fixes.push_back(
       {formatted("use {} {} that supports it", is_dropped ? "an older" : "a newer", component.name), ""});
+  finding.fixes.back().is_general = true;
 }
 
 }  // namespace

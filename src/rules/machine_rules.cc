@@ -194,7 +194,7 @@ void check_driver_suits_gpus(const Stack& stack, const Catalog& catalog, Judgeme
                       severity_from(model != nullptr ? model->source : architecture->source),
                       formatted("the {} needs driver {} or newer, not {}", gpu.name, *first, driver->version));
     finding.evidence = {{"GPU", describe(gpu)}, {"driver", formatted("{} ({})", driver->version, driver->origin)}};
-    finding.fixes.push_back({formatted("upgrade the driver to {} or newer", *first), "", true});
+    finding.fixes = upgrade_driver(stack.machine, catalog, *first);
   }
 }
 

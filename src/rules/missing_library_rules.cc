@@ -106,25 +106,13 @@ std::vector<Fix> fixes_for(const Case& at, Absence absence, const Failures& fail
       others.push_back(name_of(failure->name));
     }
   }
-  if (absence == Absence::unversioned) {
-    // In a folder of the user's, since conda's and the system's are not theirs to change.
-    Strings commands = {"mkdir -p ~/.local/cuda-links"};
-    for (const LoadFailure* failure : failures)
-      commands.push_back(formatted("ln -sf {} ~/.local/cuda-links/{}", shell_quoted(failure->other_majors.front().path),
-                                   shell_quoted(failure->name)));
-    Strings folders;
-    for (const LoadFailure* failure : failures)
-      add_once(folders, shell_quoted(folder_of(failure->other_majors.front().path)));
-    commands.push_back(formatted("export LD_LIBRARY_PATH=~/.local/cuda-links:{}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}",
-                                 join(folders, ":")));
-    return {{"link the plain names to them", join(commands, " && ")}};
-  }
   if (!components.empty() && absence != Absence::not_searched)
     fixes.push_back(install_components(at, components, cuda));
   if (!others.empty())
     fixes.push_back(
-        {formatted("install the package that has {}, or put its folder on LD_LIBRARY_PATH", listed(others)), ""});
-  if (fixes.empty()) fixes.push_back({"put that folder on LD_LIBRARY_PATH", ""});
+        {.summary = formatted("install the package that has {}, or put its folder on LD_LIBRARY_PATH", listed(others)),
+         .is_general = true});
+  if (fixes.empty()) fixes.push_back({.summary = "put that folder on LD_LIBRARY_PATH", .is_general = true});
   return fixes;
 }
 

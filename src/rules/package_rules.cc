@@ -32,13 +32,7 @@ Fix keep_only(const Case& at, const Overlap& overlap, const Package& keeper) {
   for (const Package& package : overlap.packages) {
     if (package.name != keeper.name) add_once(others, package.name);
   }
-  Fix fix = reinstall(at.stack(), keeper);
-  if (others.empty()) return fix;
-  fix.summary = formatted("keep {} alone; removing {} deletes the shared files, so it has to be installed again",
-                          keeper.name, listed(others));
-  if (!fix.command.empty())
-    fix.command = uninstall_command(at.stack(), keeper.installer, others) + " && " + fix.command;
-  return fix;
+  return reinstall(at.stack(), keeper, others);
 }
 
 }  // namespace

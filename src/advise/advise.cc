@@ -1,0 +1,245 @@
+#include "advise/advise.h"
+
+#include "advise/demands.h"
+#include "base/format.h"
+#include "catalog/placeholders.h"
+#include "model/change.h"
+#include "rules/package_commands.h"
+#include "rules/rules.h"
+#include "rules/stack_table.h"
+
+namespace gpuvet {
+namespace {
+
+class Adviser {
+ public:
+  Adviser(const Wishes& wishes, Stack stack, const Catalog& catalog) : catalog_(&catalog), stack_(std::move(stack)) {
+    stack_.is_from_text = true;
+    advice_.catalog_date = catalog.date;
+    advice_.table = stack_table(stack_, catalog);
+    if (const std::optional<Version>& python = stack_.environment->version)
+      advice_.table.push_back({"Python", python->str(), ""});
+    for (const Wish& wish : wishes.packages) {
+      if (marker_holds(wish.requirement.marker, stack_.environment->version)) take(wish);
+    }
+    if (const std::optional<Demand> index = demand_of_index(wishes.index)) demands_.push_back(*index);
+    if (!wishes.unread.empty())
+      advice_.gaps.push_back({listed(wishes.unread) + ": not read", "name the packages themselves", false});
+    for_packages_ = demands_;
+    append(demands_, demands_of_machine(stack_));
+  }
+
+  Advice run() {
+    note_unknown_machine();
+    const bool has_framework = any(demands_, [](const Demand& each) { return each.framework != nullptr; });
+    if (!has_framework || !is_x86_64()) {
+      advice_.headline = is_x86_64() ? "none of these is a GPU framework release that the catalog knows"
+                                     : "the catalog lists builds for x86-64 only";
+      add_entries({});
+      return advice_;
+    }
+    Solver solver(*catalog_, stack_, demands_);
+    if (const std::optional<Choice> choice = solver.best()) {
+      recommend(solver, *choice);
+    } else {
+      refuse();
+    }
+    return advice_;
+  }
+
+ private:
+  [[nodiscard]] bool is_x86_64() const {
+    return stack_.toolbox.is_x86_64 && stack_.machine.platform != Platform::jetson;
+  }
+
+  void take(const Wish& wish) {
+    std::optional<Demand> demand = demand_of(*catalog_, wish);
+    if (demand && demand->framework != nullptr && !is_within_catalog(*catalog_, *demand, wish.requirement)) {
+      advice_.gaps.push_back(
+          {wish.text + ": the catalog has no such build", "install it, then run: gpuvet check", true});
+      demand.reset();
+    }
+    if (demand) demands_.push_back(*demand);
+    if (wish.requirement.name != "python") wishes_.emplace_back(wish, demand);
+  }
+
+  void note_unknown_machine() {
+    for (const auto& [kind, name] : {std::pair(Demand::Kind::gpu, "GPU"), std::pair(Demand::Kind::driver, "driver")}) {
+      if (!any(demands_, [kind = kind](const Demand& each) { return each.kind == kind; }))
+        advice_.gaps.push_back({formatted("whether they suit your {}: none was found here", name),
+                                formatted("name it with --{}", lowered(name)), true});
+    }
+  }
+
+  [[nodiscard]] std::string line_for(const Strings& arguments, bool is_conda = false) const {
+    const Installer own = stack_.environment->installer == Installer::uv ? Installer::uv : Installer::pip;
+    return Change{install_commands(stack_, is_conda ? Installer::conda : own, arguments)}.shell_for({});
+  }
+
+  [[nodiscard]] Strings wheels_for(const Offer& offer, const Choice& choice, bool uses_its_extra) const {
+    const Version& cuda = offer.release->cuda;
+    const Recipe::Brings brings = uses_its_extra ? offer.recipe->brings : Recipe::Brings::nothing;
+    Strings wheels;
+    if (!has_wheels(cuda) || brings == Recipe::Brings::pins) return wheels;
+    for (const std::string& id : offer.uses()) {
+      const Component& component = *catalog_->component(id);
+      const std::string name = wheel_name(*catalog_, component, cuda);
+      const std::optional<std::string> suffix = suffix_for_cuda(component, cuda);
+      if (id == "cudnn") {
+        wheels.push_back(name + "==" +
+                         (choice.pinner(cuda[0]) == nullptr
+                              ? choice.cudnn
+                              : Version::parse_prefix(choice.cudnn)->first(3).str() + ".*"));
+      } else if (brings == Recipe::Brings::nothing) {
+        wheels.push_back(suffix && !mentions(name, formatted("-cu{}", cuda[0])) ? formatted("{}=={}.*", name, *suffix)
+                                                                                : name);
+      }
+    }
+    return wheels;
+  }
+
+  [[nodiscard]] Install install_of(const Offer& offer, const Choice& choice) const {
+    Strings names;
+    for (const auto& [wish, demand] : wishes_) {
+      if (demand) add_once(names, wish.requirement.name);
+    }
+    Strings arguments = offer.arguments(*catalog_, names, false);
+    // An extra's pins or lower bounds would fight another build's pins.
+    const Offer* pinner = choice.pinner(offer.release->cuda[0]);
+    const bool uses_its_extra = pinner == nullptr || pinner == &offer || offer.recipe->brings != Recipe::Brings::pins;
+    if (!uses_its_extra) arguments.front() = Requirement::parse(offer.package())->name + "==" + offer.tagged();
+    append(arguments, wheels_for(offer, choice, uses_its_extra));
+    const std::optional<Version> cudnn = offer.release->cudnn ? Version::parse_prefix(choice.cudnn) : std::nullopt;
+    return {"", arguments.front(), offer.release->cuda, cudnn ? std::optional(cudnn->first(3)) : std::nullopt,
+            line_for(arguments)};
+  }
+
+  void add_entries(const Choice& choice) {
+    // The build with pins goes first, so that the others find its wheels there.
+    for (const bool pins : {true, false}) {
+      for (const Offer& offer : choice.offers) {
+        if ((choice.pinner(offer.release->cuda[0]) == &offer) == pins)
+          advice_.commands.push_back(install_of(offer, choice).command);
+      }
+    }
+    std::map<bool, Strings> others;
+    for (const auto& [wish, demand] : wishes_) {
+      const Framework* framework = demand ? demand->framework : nullptr;
+      const Offer* offer = find_first(choice.offers, [&](const Offer& each) { return each.framework == framework; });
+      Install& entry = advice_.install.emplace_back(offer != nullptr ? install_of(*offer, choice) : Install());
+      entry.requirement = wish.text;
+      // NVIDIA's packages come with the builds that need them.
+      if (offer != nullptr || (demand && !choice.offers.empty())) continue;
+      const std::string argument = wish.is_conda ? wish.text : wish.requirement.str();
+      entry.command = line_for({argument}, wish.is_conda);
+      others[wish.is_conda].push_back(argument);
+    }
+    for (const auto& [is_conda, arguments] : others) {
+      advice_.commands.insert(is_conda ? advice_.commands.begin() : advice_.commands.end(),
+                              line_for(arguments, is_conda));
+      advice_.gaps.push_back(
+          {formatted("what {} need{}",
+                     arguments.size() > 3 ? formatted("the other {} packages", arguments.size()) : listed(arguments),
+                     arguments.size() == 1 ? "s" : ""),
+           "afterwards, run: gpuvet check", false});
+    }
+  }
+
+  void warn_of_default(const Solver& solver, const Offer& chosen) {
+    const Solver unbound(*catalog_, stack_, for_packages_);
+    for (const std::vector<Offer>& offers : unbound.candidates()) {
+      const Offer* usual = find_first(offers, [&](const Offer& each) {
+        return each.release->is_default && each.suits(stack_.environment->version, stack_.toolbox.glibc);
+      });
+      if (usual == nullptr || usual->framework != chosen.framework || usual->release == chosen.release) continue;
+      const std::vector<Finding> findings = solver.findings_on(*usual, "");
+      if (const Finding* fault =
+              find_first(findings, [](const Finding& each) { return each.severity == Severity::error; }))
+        advice_.remarks.push_back("The default build would not work: " + fault->summary + ".");
+    }
+  }
+
+  void recommend(const Solver& solver, const Choice& choice) {
+    Strings builds;
+    Strings unreached;
+    for (const Offer& offer : choice.offers) {
+      builds.push_back(offer.str());
+      if (!offer.recipe->reaches) unreached.push_back(offer.framework->name);
+      append(advice_.findings, solver.findings_on(offer, choice.cudnn));
+      warn_of_default(solver, offer);
+    }
+    for (Finding& finding : advice_.findings)
+      std::erase_if(finding.fixes, [](const Fix& fix) { return fix.is_general; });
+    add_entries(choice);
+    if (!unreached.empty()) {
+      advice_.commands.emplace_back("gpuvet fix --apply");
+      advice_.remarks.push_back(listed(unreached) +
+                                " may not find NVIDIA's libraries without help, which the last command gives.");
+    }
+    if (choice.grade == Grade::unknown)
+      advice_.gaps.push_back({"whether they have code for this GPU: the catalog does not say",
+                              "install them, then run: gpuvet check", true});
+    const bool is_open = any(advice_.gaps, [](const Gap& gap) { return gap.decisive; });
+    advice_.verdict = choice.grade == Grade::degraded ? Verdict::degraded : is_open ? Verdict::unknown : Verdict::ok;
+    const char* how = advice_.verdict == Verdict::ok         ? "will work"
+                      : advice_.verdict == Verdict::degraded ? "will run, at a cost or a risk"
+                                                             : "may work";
+    advice_.headline = formatted("{} {}", listed(builds), how);
+  }
+
+  void refuse() {
+    const std::vector<Demand> clash = clash_among(*catalog_, stack_, demands_);
+    for (const Demand& demand : clash) advice_.clash.push_back(demand.text);
+    advice_.verdict = Verdict::broken;
+    advice_.headline = clash.size() == 1 ? formatted("{} allows no build with CUDA", clash.front().text)
+                                         : formatted("there is no way: {} do not go together", listed(advice_.clash));
+    Judgement of_machine;
+    check_driver_suits_gpus(stack_, *catalog_, of_machine);
+    advice_.findings = of_machine.findings;
+    const Solver solver(*catalog_, stack_, clash);
+    for (const std::vector<Offer>& offers : solver.candidates()) {
+      if (offers.empty()) continue;
+      const Offer& newest = offers.front();
+      for (const Finding& finding : solver.findings_on(newest, "")) {
+        if (finding.severity == Severity::error) advice_.findings.push_back(finding);
+      }
+      if (solver.candidates().size() > 1)
+        advice_.remarks.push_back(formatted("{} is for CUDA {}{}.", newest.framework->name + " " + newest.version,
+                                            newest.release->cuda,
+                                            newest.release->cudnn ? " and cuDNN " + newest.release->cudnn->str() : ""));
+    }
+    for (Finding& finding : advice_.findings)
+      std::erase_if(finding.fixes, [](const Fix& fix) { return fix.is_general || !fix.needs_root; });
+    suggest_giving_way(clash);
+  }
+
+  void suggest_giving_way(const std::vector<Demand>& clash) {
+    for (const Demand& loosened : clash) {
+      if (loosened.kind != Demand::Kind::package && loosened.kind != Demand::Kind::python) continue;
+      std::vector<Demand> demands = demands_;
+      for (Demand& demand : demands) {
+        if (demand.text == loosened.text) demand = {demand.kind, "", demand.framework};
+      }
+      const std::optional<Choice> choice = Solver(*catalog_, stack_, demands).best();
+      if (!choice || choice->grade == Grade::unknown) continue;
+      Strings builds;
+      for (const Offer& offer : choice->offers) builds.push_back(offer.str());
+      advice_.remarks.push_back(formatted("If {} can give way, {} would work.", loosened.text, listed(builds)));
+    }
+  }
+
+  const Catalog* catalog_;
+  Stack stack_;
+  std::vector<std::pair<Wish, std::optional<Demand>>> wishes_;
+  std::vector<Demand> demands_;
+  std::vector<Demand> for_packages_;
+  Advice advice_;
+};
+
+}  // namespace
+
+Advice advise(const Wishes& wishes, Stack stack, const Catalog& catalog) {
+  return Adviser(wishes, std::move(stack), catalog).run();
+}
+
+}  // namespace gpuvet

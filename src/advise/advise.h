@@ -1,0 +1,13 @@
+#pragma once
+
+#include "advise/wishes.h"
+#include "catalog/catalog.h"
+#include "model/advice.h"
+
+namespace gpuvet {
+
+/// The newest builds of `wishes` that work together on the machine and with the Python of `stack`, which has an
+/// environment and no workloads.
+Advice advise(const Wishes& wishes, Stack stack, const Catalog& catalog);
+
+}  // namespace gpuvet

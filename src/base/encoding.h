@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace gpuvet {
+
+/// Turns a file's bytes into UTF-8, piece by piece. PowerShell's > writes UTF-16 with a byte-order mark.
+class Decoder {
+ public:
+  explicit Decoder(std::string_view first_piece);
+
+  [[nodiscard]] bool is_wide() const { return converter_ != nullptr; }
+  /// Keeps the half of a character that a piece may end in. Throws Error on damaged UTF-16.
+  std::string decode(std::string piece);
+
+ private:
+  std::unique_ptr<void, int (*)(void*)> converter_;
+  std::string pending_;
+};
+
+/// A whole file's text, without a byte-order mark.
+std::string decoded(const std::string& bytes);
+
+}  // namespace gpuvet

@@ -1,0 +1,105 @@
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "base/format.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "cli/session.h"
+#include "collect/python.h"
+#include "remedy/diagnose.h"
+#include "remedy/fixes.h"
+
+namespace gpuvet {
+namespace {
+
+// As a shell has them.
+constexpr int exit_cannot_execute = 126;
+constexpr int exit_not_found = 127;
+
+std::optional<std::string> locate(Session& session, const std::string& word) {
+  if (mentions(word, "/")) return path_in(session.scenario().working_folder, word);
+  return find_on_path(session.inventory().files(), word, session.scenario());
+}
+
+// The program itself, or the Python that a script such as torchrun names; empty for the active environment.
+std::string target_of(Session& session, const std::string& word) {
+  constexpr std::size_t longest_line = 1024;
+  const std::optional<std::string> path = locate(session, word);
+  if (!path || !session.inventory().files().is_file(*path)) return "";
+  if (is_python_name(name_of(*path)) || session.inventory().look_up(*path).object != nullptr) return *path;
+  const std::string start = session.inventory().files().read_text(*path, longest_line).value_or("");
+  if (!start.starts_with("#!")) return "";
+  for (const std::string& each : words(start.substr(2, start.find('\n') - 2))) {
+    if (is_python_name(name_of(each))) return locate(session, each).value_or("");
+  }
+  return "";
+}
+
+bool uses_gpu(const Stack& stack) {
+  return any(stack.workloads, [](const Workload& each) { return each.uses_gpu() || each.build.cpu_only; });
+}
+
+// A shell or a launcher has no use for the GPU itself, and starts something in the active environment.
+bool find_target(Session& session, const Options& options) {
+  const std::string own = options.target.empty() ? target_of(session, options.words.front()) : options.target;
+  session.name_target(own);
+  session.read_target();
+  const Target& target = session.inventory().target();
+  if (!options.target.empty()) return true;
+  if (!own.empty() && !target.environment) {
+    if (uses_gpu(FileWorld(session.inventory(), session.scenario(), session.catalog()).after({}))) return true;
+    session.name_target("");
+    session.read_target();
+  }
+  return target.environment && !target.consumers.empty();
+}
+
+// Links would have to be written, so the steps from the first that needs one are left out.
+Change corrections(World& world, const Catalog& catalog) {
+  Change change;
+  for (const Step& step : make_plan(world, catalog, Effort::search).steps) {
+    if (!step.fix.change->links.empty()) break;
+    print_error(formatted("for this run: {} ({})", step.fix.summary, step.cures.front()));
+    change.then(*step.fix.change);
+  }
+  return change;
+}
+
+int start(const Options& options, const EnvironmentEdit& edit) {
+  Strings assignments;
+  for (const auto& [name, value] : edit.applied_to(own_variables(options.variables)))
+    assignments.push_back(name + "=" + value);
+  allow_many_open_files(false);
+  const int error = become(options.words, assignments);
+  print_error(formatted("cannot start {}: {}", options.words.front(), lowered(std::generic_category().message(error))));
+  return error == ENOENT ? exit_not_found : exit_cannot_execute;
+}
+
+}  // namespace
+
+int run_run(const Options& options) {
+  if (options.words.empty()) throw Error("run needs a command: gpuvet run -- python train.py");
+  Session session(options);
+  if (!find_target(session, options)) return start(options, {});
+  session.read_machine();
+  FileWorld world(session.inventory(), session.scenario(), session.catalog());
+  Report report = diagnose(session.inventory(), session.scenario(), session.catalog());
+  EnvironmentEdit edit;
+  if (any(report.findings, [](const Finding& each) {
+        return any(each.fixes, [](const Fix& fix) { return fix.effort <= Effort::search; });
+      })) {
+    edit = corrections(world, session.catalog()).edit;
+    report = diagnose(session.inventory(), Hook{{}, edit}.applied_to(session.scenario()), session.catalog());
+  }
+  if (exit_status_of(report.verdict, options.strict) == exit_broken && !options.force) {
+    static_cast<void>(std::fputs((as_text(report, false) + "\n").c_str(), stderr));
+    print_error("the command was not started. `gpuvet fix` shows a way out; --force starts it anyway");
+    return exit_broken;
+  }
+  if (report.verdict >= Verdict::degraded)
+    print_error(formatted("{}: {}; see gpuvet check", name_of(report.verdict), report.headline));
+  return start(options, edit);
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,62 @@
+#include "remedy/hook_plan.h"
+
+#include <set>
+
+#include "base/path.h"
+#include "loader/playback.h"
+#include "remedy/trial.h"
+
+namespace gpuvet {
+namespace {
+
+// A library goes after those that it needs, which it might not find by itself.
+void add_in_order(const Loaded& loaded, const std::set<const Object*>& as_before, std::set<const Loaded*>& seen,
+                  std::vector<const Loaded*>& order) {
+  if (!seen.insert(&loaded).second) return;
+  for (const Loaded* dependency : loaded.dependencies) add_in_order(*dependency, as_before, seen, order);
+  if (!as_before.contains(loaded.object) && loaded.found_by > FoundBy::preload) order.push_back(&loaded);
+}
+
+// The files that load only with the edit. Nothing if one is the driver's, which opens others beside it.
+std::optional<Strings> newcomers(Inventory& inventory, const Scenario& before, const Scenario& after,
+                                 const Catalog& catalog) {
+  Strings paths;
+  for (const Consumer& consumer : inventory.target().consumers) {
+    Playback old(inventory, before, catalog, consumer);
+    Playback mended(inventory, after, catalog, consumer);
+    std::set<const Object*> as_before;
+    for (const Loaded& loaded : old.link_map().loaded()) as_before.insert(loaded.object);
+    std::set<const Loaded*> seen;
+    std::vector<const Loaded*> order;
+    for (const Loaded& loaded : mended.link_map().loaded()) add_in_order(loaded, as_before, seen, order);
+    for (const Loaded* loaded : order) {
+      if (loaded->path.empty()) continue;
+      if (mended.identity_of(*loaded).component == "driver") return std::nullopt;
+      if (!is_inside(inventory.tidy(loaded->path), consumer.build.path)) add_once(paths, inventory.tidy(loaded->path));
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+Hook hook_for(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const EnvironmentEdit& edit) {
+  Hook restart = {{}, edit};
+  const std::optional<Strings> preloads = newcomers(inventory, scenario, restart.applied_to(scenario), catalog);
+  if (!preloads) return restart;
+  Hook preload = {*preloads, {.settings = edit.settings}};
+  FileWorld world(inventory, scenario, catalog);
+  const Trial with_edit(world, catalog, Change{.edit = edit});
+  Outcome with_preloads = Trial(world, catalog, Change{.edit = preload.edit, .preloads = preload.preloads}).now();
+  const auto loads = [&](const std::string& path) {
+    return any(with_preloads.stack.workloads,
+               [&](const Workload& workload) {
+                 return any(workload.libraries, [&](const Library& library) { return library.path == path; });
+               }) ||
+           inventory.identity(path).component.empty();
+  };
+  return with_edit.harm(with_preloads).empty() && std::all_of(preloads->begin(), preloads->end(), loads) ? preload
+                                                                                                         : restart;
+}
+
+}  // namespace gpuvet

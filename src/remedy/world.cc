@@ -1,0 +1,91 @@
+#include "remedy/world.h"
+
+#include "base/path.h"
+#include "loader/resolve.h"
+#include "remedy/planned_inventory.h"
+
+namespace gpuvet {
+namespace {
+
+Machine with_driver(Machine machine, const std::optional<Version>& driver) {
+  if (!driver) return machine;
+  machine.driver = {.kernel = Fact{*driver, "the upgrade"}, .assumed = true};
+  for (Gpu& gpu : machine.gpus) gpu.driver_works = false;
+  return machine;
+}
+
+// Nothing is known of how a package that links against the framework fares with its new build.
+void set_aside_extensions(const std::string& host, Stack& stack) {
+  for (Workload& workload : stack.workloads) {
+    if (workload.build.host != host) continue;
+    workload = {workload.build};
+    workload.build.cuda.reset();
+  }
+}
+
+void swap_builds(const Change& change, Stack& stack) {
+  for (Workload& workload : stack.workloads) {
+    const Workload* planned =
+        find_first(change.builds, [&](const Workload& each) { return each.build.id == workload.build.id; });
+    if (planned == nullptr) continue;
+    set_aside_extensions(workload.build.label(), stack);
+    Workload next = *planned;
+    // A stub or a compat copy stays in the way.
+    for (const Library* driver : workload.parts_of("driver")) next.libraries.push_back(*driver);
+    workload = std::move(next);
+  }
+}
+
+void restore_packages(const Change& change, Stack& stack) {
+  const auto is_restored = [&](const Package& package) { return contains(change.restored, package.name); };
+  for (Workload& workload : stack.workloads) {
+    Build& build = workload.build;
+    const bool is_whole_again =
+        (build.package && is_restored(*build.package)) || any(stack.overlaps, [&](const Overlap& overlap) {
+          return any(overlap.packages, is_restored) && is_inside(overlap.files.front(), build.path);
+        });
+    if (!is_whole_again) continue;
+    build.lost_files.clear();
+    if (build.package && !is_restored(*build.package)) build.cpu_only = false;
+    std::erase_if(workload.failures, [&](const LoadFailure& failure) {
+      const bool is_absent = failure.kind == LoadFailure::Kind::not_found;
+      return is_inside(failure.provider ? failure.provider->path : failure.name, build.path) ||
+             (!failure.is_nvidia && !is_absent && is_inside(failure.requester.path, build.path));
+    });
+  }
+  std::erase_if(stack.overlaps, [&](const Overlap& overlap) { return any(overlap.packages, is_restored); });
+}
+
+}  // namespace
+
+Stack FileWorld::after(const Change& change) {
+  Scenario scenario = Hook{change.preloads, change.edit}.applied_to(*scenario_);
+  scenario.machine = with_driver(scenario.machine, change.driver);
+  Inventory* inventory = inventory_;
+  if (!change.libraries.empty() || !change.links.empty())
+    inventory = overlays_.emplace_back(std::make_shared<PlannedInventory>(*inventory_, change, *catalog_)).get();
+  Stack stack = resolve(*inventory, scenario, *catalog_);
+  restore_packages(change, stack);
+  swap_builds(change, stack);
+  return stack;
+}
+
+Stack TextWorld::after(const Change& change) {
+  Stack stack = stack_;
+  stack.variables = change.edit.applied_to(stack.variables);
+  stack.machine = with_driver(stack.machine, change.driver);
+  Workload& workload = stack.workloads.front();
+  for (const PlannedLibrary& planned : change.libraries) {
+    const Identity& identity = planned.identity;
+    std::erase_if(workload.libraries,
+                  [&](const Library& each) { return each.identity.component == identity.component; });
+    if (identity.component != "driver") workload.failures.clear();
+    Library& library = workload.libraries.emplace_back();
+    library.identity = identity;
+    if (identity.driver) library.path = path_in(planned.folder, "libcuda.so.1");
+  }
+  swap_builds(change, stack);
+  return stack;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,46 @@
+#include "render/json_parts.h"
+
+namespace gpuvet {
+
+Document json_of(const Fix& fix) {
+  return Document::table()
+      .set("summary", fix.summary)
+      .set("command", fix.command)
+      .set("needs_root", Document::boolean(fix.needs_root))
+      .set("kind", name_of(fix.effort))
+      .set("verified",
+           fix.checked == Checked::no ? Document() : Document(fix.checked == Checked::files ? "files" : "catalog"))
+      .set("message", text_or_null(fix.message));
+}
+
+Document json_of(const std::vector<Finding>& findings) {
+  return array_of(findings, [](const Finding& finding) {
+    return Document::table()
+        .set("code", name_of(finding.code))
+        .set("rule", finding.rule)
+        .set("severity", name_of(finding.severity))
+        .set("certainty", name_of(finding.certainty))
+        .set("summary", finding.summary)
+        .set("subject", text_or_null(finding.subject))
+        .set("gpu", text_or_null(finding.gpu))
+        .set("evidence", array_of(finding.evidence, [](const Evidence& each) { return each.label + ": " + each.text; }))
+        .set("fixes", array_of(finding.fixes, [](const Fix& fix) { return json_of(fix); }));
+  });
+}
+
+Document verdict_json(Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
+                      const std::vector<Gap>& gaps) {
+  const auto json_of_gap = [](const Gap& gap) {
+    return Document::table()
+        .set("what", gap.what)
+        .set("next_step", text_or_null(gap.next_step))
+        .set("decisive", Document::boolean(gap.decisive));
+  };
+  return top_level()
+      .set("verdict", name_of(verdict))
+      .set("summary", headline)
+      .set("findings", json_of(findings))
+      .set("not_checked", array_of(gaps, json_of_gap));
+}
+
+}  // namespace gpuvet

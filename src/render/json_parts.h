@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/document.h"
+#include "model/report.h"
+
+// The pieces that the JSON of several commands is made of.
+namespace gpuvet {
+
+template <class Range, class Convert>
+Document array_of(const Range& range, Convert convert) {
+  Document array = Document::array();
+  for (const auto& item : range) array.add(convert(item));
+  return array;
+}
+
+template <class T>
+Document text_or_null(const std::optional<T>& value) {
+  return value ? Document(value->str()) : Document();
+}
+
+inline Document text_or_null(const std::optional<Fact>& fact) {
+  return fact ? Document(fact->version.str()) : Document();
+}
+inline Document text_or_null(const std::string& text) { return text.empty() ? Document() : Document(text); }
+
+inline Document top_level() { return Document::table().set("schema", Document::number(1)); }
+
+Document json_of(const Fix& fix);
+Document json_of(const std::vector<Finding>& findings);
+/// What every judgement starts with.
+Document verdict_json(Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
+                      const std::vector<Gap>& gaps);
+Document report_json(const Report& report);
+
+}  // namespace gpuvet

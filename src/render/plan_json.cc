@@ -1,0 +1,35 @@
+#include "render/json_parts.h"
+#include "render/render.h"
+
+namespace gpuvet {
+
+std::string as_json(const Plan& plan) {
+  return to_json(report_json(plan.before)
+                     .set("plan", array_of(plan.steps,
+                                           [](const Step& step) { return json_of(step.fix).set("cures", step.cures); }))
+                     .set("verdict_after", name_of(plan.verdict_after))
+                     .set("remaining", json_of(plan.remaining)));
+}
+
+std::string as_json(const Undone& undone) {
+  return to_json(top_level().set("undone", undone.summaries).set("leftovers", text_or_null(undone.leftovers)));
+}
+
+std::string as_json(const Advice& advice) {
+  const auto json_of_install = [](const Install& install) {
+    return Document::table()
+        .set("requirement", install.requirement)
+        .set("build", text_or_null(install.build))
+        .set("cuda", text_or_null(install.cuda))
+        .set("cudnn", text_or_null(install.cudnn))
+        .set("command", install.command);
+  };
+  return to_json(verdict_json(advice.verdict, advice.headline, advice.findings, advice.gaps)
+                     .set("install", array_of(advice.install, json_of_install))
+                     .set("commands", advice.commands)
+                     .set("clash", advice.clash)
+                     .set("remarks", advice.remarks)
+                     .set("catalog_date", advice.catalog_date));
+}
+
+}  // namespace gpuvet

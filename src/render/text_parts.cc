@@ -1,0 +1,80 @@
+#include "render/text_parts.h"
+
+#include "base/format.h"
+#include "render/render.h"
+
+namespace gpuvet {
+namespace {
+
+Ink ink_of(Verdict verdict) {
+  if (verdict == Verdict::broken) return Ink::red;
+  if (verdict == Verdict::degraded) return Ink::yellow;
+  return verdict == Verdict::ok ? Ink::green : Ink::blue;
+}
+
+Ink ink_of(Severity severity) {
+  if (severity == Severity::error) return Ink::red;
+  return severity == Severity::warning ? Ink::yellow : Ink::blue;
+}
+
+void print_finding(const Finding& finding, Strings& commands_shown, Terminal& out) {
+  out.end_line().put(formatted("{}[{}]", name_of(finding.severity), name_of(finding.code)), ink_of(finding.severity));
+  out.put(": ").put(finding.summary, Ink::bold);
+  if (finding.certainty != Certainty::certain) out.put(formatted(" ({})", name_of(finding.certainty)), Ink::dim);
+  out.end_line();
+  std::vector<Strings> rows;
+  for (const Evidence& evidence : finding.evidence) {
+    const bool repeats_label = &evidence != finding.evidence.data() && (&evidence - 1)->label == evidence.label;
+    rows.push_back({repeats_label ? "" : evidence.label, evidence.text});
+  }
+  out.table(rows);
+  for (const Fix& fix : finding.fixes) {
+    out.put(&fix == finding.fixes.data() ? "  fix: " : "  or: ", Ink::green);
+    if (!fix.command.empty() && contains(commands_shown, fix.command)) {
+      out.put("the same command as above").end_line();
+      continue;
+    }
+    out.put(summary_of(fix)).end_line();
+    print_commands(fix, out);
+    commands_shown.push_back(fix.command);
+  }
+}
+
+}  // namespace
+
+std::string summary_of(const Fix& fix) {
+  Strings remarks;
+  if (fix.needs_root) remarks.emplace_back("needs root");
+  if (fix.checked != Checked::no)
+    remarks.emplace_back(fix.checked == Checked::files ? "checked against the files"
+                                                       : "checked against the catalog only");
+  return fix.summary + (remarks.empty() ? "" : " (" + join(remarks, "; ") + ")");
+}
+
+void print_verdict(Verdict verdict, const std::string& headline, Terminal& out) {
+  out.put(name_of(verdict), ink_of(verdict)).put(": ").put(headline, Ink::bold).end_line();
+}
+
+void print_commands(const Fix& fix, Terminal& out) {
+  if (!fix.command.empty()) out.put("    ").put(fix.command, Ink::bold).end_line();
+  if (fix.message.empty()) return;
+  out.put("    For your administrator:", Ink::dim).end_line();
+  out.paragraph(fix.message, "    > ");
+}
+
+void print_findings(const std::vector<Finding>& findings, Terminal& out) {
+  Strings commands_shown;
+  for (const Finding& finding : findings) {
+    if (!finding.is_effect) print_finding(finding, commands_shown, out);
+  }
+}
+
+void print_gaps(const std::vector<Gap>& gaps, Terminal& out) {
+  if (!gaps.empty()) out.end_line().put("Not checked:", Ink::bold).end_line();
+  for (const Gap& gap : gaps) {
+    out.put("  - ").put(gap.what).end_line();
+    if (!gap.next_step.empty()) out.put("    ").put(gap.next_step).end_line();
+  }
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "model/finding.h"
+#include "render/terminal.h"
+
+// The pieces that the text of several commands is made of.
+namespace gpuvet {
+
+void print_verdict(Verdict verdict, const std::string& headline, Terminal& out);
+/// The command and the administrator's message, below a line that has the summary.
+void print_commands(const Fix& fix, Terminal& out);
+void print_findings(const std::vector<Finding>& findings, Terminal& out);
+void print_gaps(const std::vector<Gap>& gaps, Terminal& out);
+
+}  // namespace gpuvet
