@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -24,10 +25,8 @@ def run(command, env=None, wrapper=(), **options):
     """`env` reaches only the command, not the wrapper that prepares its surroundings."""
     assignments = [f"{name}={value}" for name, value in (env or {}).items()]
     words = [*wrapper, "/usr/bin/env", *assignments, *command]
-    options.setdefault("text", True)
-    return subprocess.run(
-        [str(word) for word in words], env={"PATH": "/usr/bin:/bin"}, capture_output=True, timeout=300, **options
-    )
+    options = {"text": True, "timeout": 300} | options
+    return subprocess.run([str(word) for word in words], env={"PATH": "/usr/bin:/bin"}, capture_output=True, **options)
 
 
 def gpuvet(*arguments, **options):
@@ -101,3 +100,31 @@ def with_ld_cache(cache, folders):
 def without_privileges():
     """A wrapper in which file permissions hold, for root too."""
     return ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+
+
+def as_ordinary_user():
+    """A wrapper in which root is user 1000: the owner of its files, with no privileges."""
+    if os.geteuid() != 0:
+        return []
+    return ["unshare", "--map-user=1000", "--map-group=1000"] if has_namespaces() else without_privileges()
+
+
+def make_venv(folder, *options):
+    assert run([os.path.realpath(sys.executable), "-m", "venv", *options, folder]).returncode == 0
+    return folder
+
+
+def site(prefix):
+    return next(path for path in prefix.glob("lib/python*/site-packages") if not path.parent.is_symlink())
+
+
+def state_of(folder):
+    """Every name below a folder, with what it holds. Python's bytecode is left out."""
+    state = {}
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        for path in (Path(parent, name) for name in folders + files):
+            status = path.lstat()
+            is_file = not path.is_symlink() and not path.is_dir()
+            state[path] = (status.st_mode, status.st_size, status.st_mtime_ns) if is_file else path.resolve()
+    return state

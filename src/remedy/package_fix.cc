@@ -47,8 +47,11 @@ std::vector<Wanted> suspects_of(const Case& at, const Finding& fault, const Vers
 std::vector<Wanted> strays_of(const Case& at, const Version& cuda) {
   std::vector<Wanted> strays;
   for (const Library& library : at.workload().libraries) {
-    if (library.path.ends_with(".so") && library.identity.cuda && (*library.identity.cuda)[0] != cuda[0])
-      want(at, name_of(library.path), cuda, strays);
+    const Identity& identity = library.identity;
+    const std::optional<std::string> suffix = suffix_for_cuda(*at.catalog().component(identity.component), cuda);
+    const bool is_foreign =
+        suffix ? !identity.soname.ends_with("." + *suffix) : identity.cuda && (*identity.cuda)[0] != cuda[0];
+    if (library.path.ends_with(".so") && is_foreign) want(at, name_of(library.path), cuda, strays);
   }
   return strays;
 }

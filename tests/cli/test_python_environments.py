@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+import harness
 import pytest
 from harness import check, run
 
@@ -19,8 +20,7 @@ print(json.dumps([p for p in sys.path[1:] if os.path.isdir(p) and p not in (stan
 
 
 def make_venv(folder, *options):
-    assert run([BASE_PYTHON, "-m", "venv", "--without-pip", *options, folder]).returncode == 0
-    return folder
+    return harness.make_venv(folder, "--without-pip", *options)
 
 
 def assert_agrees(python, target, env, cwd=None):

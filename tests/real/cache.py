@@ -10,19 +10,19 @@ from pathlib import Path
 CACHE = Path(os.environ.get("GPUVET_TEST_CACHE", Path.home() / ".cache/gpuvet-tests")).resolve()
 PACKAGES = tomllib.loads(Path(__file__).with_name("packages.toml").read_text())
 UV = Path(sys.executable).with_name("uv")
+CONDA = os.environ.get("GPUVET_CONDA", "micromamba")
+
+
+def tool_settings(downloads):
+    folders = dict.fromkeys(["UV_CACHE_DIR", "PIP_CACHE_DIR", "MAMBA_ROOT_PREFIX", "CONDA_PKGS_DIRS"], str(downloads))
+    return folders | {"UV_SYSTEM_CERTS": "1", "CONDA_OVERRIDE_CUDA": "12.9"}
 
 
 def install(folder, recipe):
     downloads = CACHE / "downloads"
-    env = os.environ | {
-        "UV_CACHE_DIR": str(downloads),
-        "UV_SYSTEM_CERTS": "1",
-        "MAMBA_ROOT_PREFIX": str(downloads),
-        "CONDA_PKGS_DIRS": str(downloads),
-        "CONDA_OVERRIDE_CUDA": "12.9",
-    }
+    env = os.environ | tool_settings(downloads)
     if conda := recipe.get("conda", recipe.get("files")):
-        create = [os.environ.get("GPUVET_CONDA", "micromamba"), "create", "--quiet", "--yes", "--prefix", folder]
+        create = [CONDA, "create", "--quiet", "--yes", "--prefix", folder]
         options = ["--override-channels", "--channel", "conda-forge", *(["--no-deps"] if "files" in recipe else [])]
         subprocess.run([*create, *options, *conda], env=env, check=True)
     else:
@@ -41,7 +41,3 @@ def package(name):
         install(folder, PACKAGES[name])
         done.write_text(repr(PACKAGES[name]))
     return folder
-
-
-def site(prefix):
-    return next(path for path in prefix.glob("lib/python*/site-packages") if not path.parent.is_symlink())

@@ -1,15 +1,19 @@
 import csv
 import os
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import harness
-from real.cache import package, site
+from harness import site
+from real.cache import CONDA, UV, package, tool_settings
 
 NVIDIA_FILE = re.compile(
     r"/lib(cud(art|nn|ss|a\.)|cublas|cufft|cufile|cupti|curand|cusolver|cusparse|cutensor|nccl|nvrtc|nvJitLink"
     r"|nvToolsExt|nvshmem_host|nvtx3|nvperf)[^/]*$"
 )
+NETWORK_SETTING = re.compile(r"^(PIP|UV|SSL|CONDA)_|(CA_BUNDLE|_PROXY)$", re.IGNORECASE)
 # Exits at once: some frameworks crash while they tear down without a GPU.
 PRINT_MAPS = "\nimport os; print(open('/proc/self/maps').read(), flush=True); os._exit(0)"
 
@@ -28,6 +32,16 @@ class Lab:
     def check(self, target, *arguments, gpu="a100", driver="580", env=None):
         machine = ["--gpu", gpu, "--driver", driver] if gpu else []
         return harness.check(target, *machine, *arguments, env=env, wrapper=self.wrapper)
+
+    def gpuvet(self, *arguments, gpu="a100", driver="580", env=None):
+        """As an ordinary user who has the package tools, and can reach what they download from."""
+        kept = {name: value for name, value in os.environ.items() if NETWORK_SETTING.search(name)}
+        tools = f"{UV.parent}:{os.path.dirname(shutil.which(CONDA) or '')}:/usr/bin:/bin"
+        env = kept | tool_settings(self.folder / "downloads") | {"PATH": tools, "HOME": Path.home()} | (env or {})
+        wrapper = [*self.wrapper, *harness.as_ordinary_user()]
+        if arguments[0] != "sh":
+            arguments = (harness.GPUVET, arguments[0], "--gpu", gpu, "--driver", driver, *arguments[1:])
+        return harness.run(arguments, env=env, wrapper=wrapper, cwd=self.folder, timeout=1800)
 
     def run(self, *command, env=None):
         return harness.run(command, env=env, wrapper=self.wrapper, cwd=self.folder)

@@ -5,7 +5,8 @@ import os
 
 import pytest
 from harness import with_ld_cache
-from real.cache import package, site
+from harness import site
+from real.cache import package
 
 small = pytest.mark.small
 
@@ -271,7 +272,7 @@ def test_ctranslate2_in_a_cuda_13_environment(lab):
         "pytorch": "ok",
         "ctranslate2": "broken",
     }
-    assert report.command_of("cuda-major-mismatch").endswith("nvidia-cublas-cu12")
+    assert "nvidia-cublas-cu12 && export LD_LIBRARY_PATH=" in report.command_of("cuda-major-mismatch")
     assert lab.check(prefix, "--import", "ctranslate2").verdict == "broken"
     assert lab.check(prefix, "--import", "torch").codes == []
 

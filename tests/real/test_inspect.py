@@ -4,7 +4,8 @@ import csv
 
 import pytest
 from harness import ROOT, gpuvet_json
-from real.cache import package, site
+from harness import site
+from real.cache import package
 
 TRUTH = ROOT.parent / "shared/reference/library-truth.tsv"
 SOURCES = {

@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 from harness import CXX, compile_to, gpuvet, gpuvet_json, library
-from real.cache import package, site
+from harness import site
+from real.cache import package
 from real.lab import nvidia_files_in
 
 small = pytest.mark.small

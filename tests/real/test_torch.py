@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 from harness import with_ld_cache
-from real.cache import package, site
+from harness import site
+from real.cache import package
 from real.lab import link
 
 small = pytest.mark.small

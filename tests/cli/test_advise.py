@@ -1,0 +1,118 @@
+import pytest
+from harness import gpuvet, gpuvet_json
+
+
+def advise(*arguments, gpu="a100", driver="580", python="3.11", **options):
+    python = ["--python", python] if python else []
+    return gpuvet_json("advise", *arguments, "--gpu", gpu, "--driver", driver, *python, **options)
+
+
+def builds(advice):
+    return [each["build"] for each in advice["install"]]
+
+
+@pytest.mark.parametrize("name", ["torch", "tensorflow", "jax", "onnxruntime-gpu", "cupy", "paddlepaddle-gpu", "mxnet"])
+@pytest.mark.parametrize(
+    ("gpu", "driver", "lowest", "highest"),
+    [("v100", "580", (9,), (12, 9)), ("a100", "470", (11,), (11, 8)), ("rtx 5090", "580", (12,), (99,))],
+)
+def test_the_cuda_suits_the_machine(name, gpu, driver, lowest, highest):
+    advice = advise(name, gpu=gpu, driver=driver)
+    assert advice["install"] or advice["clash"]
+    for entry in advice["install"]:
+        cuda = tuple(map(int, entry["cuda"].split(".")))
+        assert lowest <= cuda <= highest or advice["verdict"] == "degraded"
+        assert (name, gpu) != ("torch", "rtx 5090") or cuda >= (12, 8)
+
+
+@pytest.mark.parametrize(
+    ("requirements", "gpu", "driver", "expected"),
+    [
+        (["torch==2.10.0"], "v100", "580", ["torch==2.10.0"]),
+        (["torch==2.11.0", "torchvision"], "v100", "580", ["torch==2.11.0+cu126"] * 2),
+        (["Torch ~= 2.5.0"], "t4", "470", ["torch==2.5.1+cu118"]),
+        (["torchvision==0.17.1", "numpy"], "a100", "535", ["torch==2.2.1", None]),
+        (["mxnet==1.9.1", "onnxruntime-gpu"], "t4", "535", ["mxnet-cu112==1.9.1", "onnxruntime-gpu==1.18.1"]),
+        (["paddlepaddle-gpu==2.5.1.post117"], "t4", "470", ["paddlepaddle-gpu==2.5.1.post117"]),
+        (["torch<2.11", "nvidia-cudnn-cu12==9.1.0.70"], "a100", "550", ["torch==2.6.0", None]),
+        (["torch==2.15.0", "ctranslate2==4.9.4"], "a100", "580", ["torch==2.15.0", "ctranslate2==4.9.4"]),
+    ],
+)
+def test_the_newest_set(requirements, gpu, driver, expected):
+    advice = advise(*requirements, gpu=gpu, driver=driver)
+    assert (advice["verdict"], builds(advice)) == ("ok", expected)
+    assert [each["requirement"] for each in advice["install"]] == requirements
+
+
+@pytest.mark.parametrize(
+    ("requirements", "machine", "clash"),
+    [
+        (["torch==2.15.0"], {"gpu": "v100"}, ["torch==2.15.0", "the Tesla V100"]),
+        (["torch>=2.8", "cupy"], {"driver": "470"}, ["torch>=2.8", "driver 470"]),
+        (["jax", "mxnet", "cupy"], {}, ["jax", "mxnet"]),
+        (["mxnet"], {"python": "3.13"}, ["mxnet", "Python 3.13"]),
+        (["torch==2.3.1", "torchvision==0.25.0"], {}, ["torch==2.3.1", "torchvision==0.25.0"]),
+        (["torch"], {"gpu": "v100", "driver": "595"}, ["driver 595", "the Tesla V100"]),
+        (["torch==2.10.0+cpu"], {}, ["torch==2.10.0+cpu"]),
+    ],
+)
+def test_the_demands_that_clash(requirements, machine, clash):
+    advice = advise(*requirements, **machine)
+    assert (advice["verdict"], advice["clash"], advice["install"]) == ("broken", clash, [])
+
+
+@pytest.mark.parametrize("requirement", ["torch==9.0", "numpy"])
+def test_what_the_catalog_lacks_is_unknown(requirement):
+    assert advise(requirement)["verdict"] == "unknown"
+
+
+REQUIREMENTS = """# für die GPU
+torch==2.4.1 \\
+    --hash=sha256:00  # pinned
+mxnet; sys_platform == "win32" or (python_version < "3.9" and os_name == "posix")
+-e ./mine
+"""
+FILES = {
+    "plain.txt": REQUIREMENTS.encode(),
+    "notepad.txt": REQUIREMENTS.replace("\n", "\r\n").encode("utf-8-sig"),
+    "powershell.txt": REQUIREMENTS.replace("\n", "\r\n").encode("utf-16"),
+    "latin.txt": REQUIREMENTS.encode("latin-1"),
+    "outer.txt": b"-r plain.txt",
+    "pyproject.toml": b'[project]\nrequires-python = ">=3.9"\ndependencies = ["torch>=2,<2.5"]',
+    "poetry.toml": b'[tool.poetry.dependencies]\npython = "^3.10"\ntorch = { version = "~2.4" }',
+    "environment.yml": b"dependencies:\n  - python=3.11\n  - pytorch::pytorch=2.4=cuda*\n",
+    "with-pip.yaml": b"dependencies:\n- pip:\n  - -r plain.txt\n",
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_files(tmp_path, name):
+    for each, content in FILES.items():
+        (tmp_path / each).write_bytes(content)
+    assert builds(advise("-r", name, cwd=tmp_path)) == ["torch==2.4.1"]
+
+
+def test_a_files_own_python_and_index_count(tmp_path):
+    (tmp_path / "environment.yml").write_text("dependencies: [python=3.8, pytorch]")
+    assert builds(advise("-r", tmp_path / "environment.yml", python=None)) == ["torch==2.4.1"]
+    (tmp_path / "old.txt").write_text("--index-url https://download.pytorch.org/whl/cu118\ntorch")
+    assert builds(advise("-r", tmp_path / "old.txt")) == ["torch==2.7.1+cu118"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "numpy\ntorch=2.1", "a.txt, line 2: 'torch=2.1' is not a requirement"),
+        ("a.txt", "-r a.txt", "include each other"),
+        ("a.txt", "# nothing", "names no package"),
+        ("a.txt", "#" * (5 << 20), "larger than 4 MiB"),
+        ("a.yml", "dependencies: [", "a.yml, line"),
+        ("a.yml", "a: &a [*a, *a]", "levels deep"),
+    ],
+    ids=range(6),
+)
+def test_bad_files(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    result = gpuvet("advise", "-r", tmp_path / name)
+    assert result.returncode == 2
+    assert message in result.stderr

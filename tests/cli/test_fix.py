@@ -1,0 +1,212 @@
+"""`fix` and `run` on a real venv with a small framework whose libraries are compiled here."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import time
+
+import pytest
+from harness import (
+    A100,
+    GPUVET,
+    check,
+    gpuvet,
+    gpuvet_json,
+    library,
+    make_venv,
+    run,
+    site,
+    state_of,
+    without_privileges,
+)
+
+VERSION = "import toy; print(toy.version)"
+MARK_OF_GPU_CODE = '__attribute__((section(".nv_fatbin"))) const char code[16] = {0};'
+
+
+def cudnn(folder, version, functions=""):
+    return library(folder / "libcudnn.so.7", f"long cudnnGetVersion(void) {{ return {version}; }} {functions}")
+
+
+def add_package(venv, name, version, files=(), requires=()):
+    metadata = site(venv) / f"{name.replace('-', '_')}-{version}.dist-info"
+    metadata.mkdir()
+    lines = [f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {each}" for each in requires)]
+    (metadata / "METADATA").write_text("\n".join(lines) + "\n")
+    rows = [f"{file.relative_to(site(venv))},,{file.stat().st_size}\n" for file in files]
+    (metadata / "RECORD").write_text("".join(rows))
+
+
+@pytest.fixture
+def venv(tmp_path):
+    """`toy` needs a function that its own cuDNN has, and that the one in `old` lacks."""
+    venv = make_venv(tmp_path / "it's a venv é", "--without-pip")
+    own = cudnn(site(venv) / "nvidia/cudnn/lib", 7605, "int cudnnNew(void) { return 0; }")
+    cudnn(tmp_path / "old", 7500)
+    source = "extern long cudnnGetVersion(), cudnnNew(); long version() { return cudnnNew() + cudnnGetVersion(); }"
+    rpath = "-Wl,--enable-new-dtags,-z,now,-rpath,$ORIGIN/../nvidia/cudnn/lib"
+    core = library(site(venv) / "toy/core.so", MARK_OF_GPU_CODE + source, own, rpath)
+    (core.parent / "__init__.py").write_text(
+        "import ctypes\nversion = ctypes.CDLL(__path__[0] + '/core.so').version()\n"
+    )
+    add_package(venv, "toy", "1.0", [core])
+    add_package(venv, "nvidia-cudnn-cu11", "7.6.5", [own])
+    return venv
+
+
+def python(venv, env, code=VERSION, **options):
+    return run([venv / "bin/python", "-c", code], env=env, **options)
+
+
+@pytest.mark.parametrize(("variable", "found_by"), [("LD_LIBRARY_PATH", ".pth preload"), ("LD_PRELOAD", "RUNPATH")])
+def test_a_search_fix_reaches_a_bare_interpreter_and_can_be_undone(venv, tmp_path, variable, found_by):
+    env = {variable: tmp_path / ("old" if variable == "LD_LIBRARY_PATH" else "old/libcudnn.so.7")}
+    before = state_of(venv)
+    assert "undefined symbol: cudnnNew" in python(venv, env).stderr
+    plan = gpuvet_json("fix", venv, *A100, env=env)
+    assert [(step["command"], step["verified"]) for step in plan["plan"]] == [(f"unset {variable}", "files")]
+    assert (plan["verdict"], plan["remaining"], state_of(venv)) == ("broken", [], before)
+
+    report = gpuvet_json("fix", venv, "--apply", "--yes", *A100, env=env)
+    assert (report["findings"], report["libraries"][0]["found_by"]) == ([], found_by)
+    code = "import sys, toy; print(toy.version, sys.argv, input())"
+    result = run([venv / "bin/python", "-c", code, "", "a b"], env=env, input="typed")
+    assert (result.stdout, result.stderr) == ("7605 ['-c', '', 'a b'] typed\n", "")
+
+    assert len(gpuvet_json("fix", venv, "--undo")["undone"]) == 1
+    assert state_of(venv) == before
+    assert gpuvet_json("fix", venv, "--undo")["undone"] == []
+
+
+@pytest.mark.parametrize(("answer", "status", "is_applied"), [("", 2, False), ("n\n", 1, False), ("Y\r\n", None, True)])
+def test_it_asks_first(venv, tmp_path, answer, status, is_applied):
+    env = {"LD_LIBRARY_PATH": tmp_path / "old"}
+    result = gpuvet("fix", venv, "--apply", *A100, env=env, input=answer)
+    assert "unset LD_LIBRARY_PATH" in result.stdout
+    assert (python(venv, env).returncode == 0) == is_applied
+    assert is_applied or result.returncode == status
+
+
+def test_a_fix_that_would_break_another_package_is_not_offered(venv, tmp_path):
+    helper = library(tmp_path / "old/libcurand.so.10")
+    other = library(site(venv) / "other/core.so", MARK_OF_GPU_CODE, helper)
+    add_package(venv, "other", "1.0", [other])
+    env = {"LD_LIBRARY_PATH": tmp_path / "old"}
+    command = check(venv, *A100, env=env).command_of("library-shadowed")
+    code = f"import ctypes, toy; ctypes.CDLL({str(other)!r}); print(toy.version)"
+    assert run(["sh", "-c", command + ' && "$0" -c "$1"', venv / "bin/python", code], env=env).stdout == "7605\n"
+
+
+def test_a_copy_of_an_environment_undoes_only_itself(venv, tmp_path):
+    gpuvet("fix", venv, "--apply", "--yes", *A100, env={"LD_LIBRARY_PATH": tmp_path / "old"})
+    fixed = state_of(venv)
+    run(["cp", "-a", venv, tmp_path / "copy"])
+    assert gpuvet_json("fix", tmp_path / "copy", "--undo")["undone"]
+    assert state_of(venv) == fixed
+    assert not list(site(tmp_path / "copy").glob("_gpuvet*"))
+
+
+def test_an_environment_that_is_not_the_users_is_left_alone(venv, tmp_path):
+    site(venv).chmod(0o555)
+    env = {"LD_LIBRARY_PATH": tmp_path / "old", "HOME": tmp_path}
+    result = gpuvet("fix", venv, "--apply", "--yes", *A100, env=env, wrapper=without_privileges())
+    assert result.returncode == 2
+    assert "gpuvet run --target" in result.stderr
+
+
+@pytest.fixture
+def half_installed(venv):
+    """A deleted library, and a pip that breaks more and then does what ENDING says."""
+    (site(venv) / "nvidia/cudnn/lib/libcudnn.so.7").unlink()
+    (site(venv) / "pip").mkdir()
+    (site(venv) / "pip/__main__.py").write_text(
+        "import os, pathlib, shutil, time\n"
+        "site = pathlib.Path(__file__).parents[1]\n"
+        "shutil.rmtree(site / 'toy')\n"
+        "(site / 'new').mkdir()\n"
+        "(site / 'new/half').write_text('x')\n"
+        "exec(os.environ['ENDING'])\n"
+    )
+    return venv
+
+
+def test_undo_after_a_failed_install(half_installed):
+    before = state_of(half_installed)
+    result = gpuvet("fix", half_installed, "--apply", "--yes", *A100, env={"ENDING": "exit(1)"})
+    assert result.returncode == 2
+    assert "--force-reinstall --no-deps nvidia-cudnn-cu11==7.6.5" in result.stderr
+    (site(half_installed) / "mine.py").write_text("")
+    assert gpuvet("fix", "--undo", env={"VIRTUAL_ENV": half_installed}).returncode == 0
+    (site(half_installed) / "mine.py").unlink()
+    assert state_of(half_installed) == before
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_undo_after_an_interrupted_install(half_installed, ending):
+    before = state_of(site(half_installed))
+    command = [GPUVET, "fix", half_installed, "--apply", "--yes", *A100]
+    with subprocess.Popen(command, env={"ENDING": "time.sleep(60)"}, start_new_session=True) as process:
+        while not (site(half_installed) / "new/half").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        assert "another gpuvet" in gpuvet("fix", half_installed, "--undo").stderr
+        os.killpg(process.pid, ending)
+    result = gpuvet_json("fix", half_installed, "--undo")
+    assert state_of(site(half_installed)) == before
+    assert bool(result["leftovers"]) == (ending == signal.SIGKILL)
+
+
+def test_undo_keeps_a_file_that_was_replaced_after_the_fix(half_installed):
+    gpuvet("fix", half_installed, "--apply", "--yes", *A100, env={"ENDING": "pass"})
+    file = site(half_installed) / "new/half"
+    file.unlink()
+    file.write_text("mine")
+    result = gpuvet("fix", half_installed, "--undo")
+    assert (result.returncode, file.read_text()) == (2, "mine")
+    assert str(file) in result.stderr
+
+
+def test_a_record_and_hook_of_format_1_still_open(venv):
+    record = venv / ".gpuvet/undo/1"
+    (record / "before").mkdir(parents=True)
+    module = site(venv) / "_gpuvet_fix.py"
+    module.write_text('\nSETTINGS = {\n"format": 1, "settings": {"CUDA_VISIBLE_DEVICES": ""}, "preloads": []\n}\n')
+    module.with_suffix(".pth").write_text("import _gpuvet_fix\n")
+    roots = [os.path.relpath(module.with_suffix(suffix), record.parent) for suffix in (".py", ".pth")]
+    (record / "record.json").write_text(json.dumps({"format": 1, "fixes": ["a fix"], "roots": roots}))
+    assert "devices-hidden" not in check(venv, *A100, env={"CUDA_VISIBLE_DEVICES": "-1"}).codes
+    assert gpuvet_json("fix", venv, "--undo")["undone"] == ["a fix"]
+    assert "devices-hidden" in check(venv, *A100, env={"CUDA_VISIBLE_DEVICES": "-1"}).codes
+
+
+def test_run_corrects_the_search_and_passes_everything_through(venv, tmp_path):
+    before = state_of(venv)
+    script = tmp_path / "train"
+    script.write_text("#!/usr/bin/env python\nimport sys, toy\nprint(toy.version, sys.argv[1:], input())\nexit(7)\n")
+    script.chmod(0o755)
+    env = {"LD_LIBRARY_PATH": tmp_path / "old", "PATH": f"{venv}/bin:/usr/bin"}
+    result = gpuvet("run", *A100, "--", script, "[a,b]", "--gpu", "--", "", env=env, input="typed")
+    assert (result.returncode, result.stdout) == (7, "7605 ['[a,b]', '--gpu', '--', ''] typed\n")
+    assert gpuvet("run", *A100, "sh", "-c", f"python -c '{VERSION}'", env=env).stdout == "7605\n"
+    assert gpuvet("run", *A100, "--", "sh", "-c", "kill -TERM $$", env=env).returncode == -signal.SIGTERM
+    assert gpuvet("run", "--", "no-such-command").returncode == 127
+    assert state_of(venv) == before
+
+
+def test_run_leaves_limits_and_descriptors_as_they_were(venv):
+    def lower_the_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 512))
+
+    command = ["sh", "-c", "ulimit -n; ls /proc/$$/fd; env | sort"]
+    direct = run(command, preexec_fn=lower_the_limit).stdout
+    assert gpuvet("run", "--target", venv, "--", *command, preexec_fn=lower_the_limit).stdout == direct
+
+
+def test_run_refuses_what_it_cannot_correct(half_installed):
+    command = ["--", half_installed / "bin/python", "-c", "print('started')"]
+    result = gpuvet("run", *A100, *command)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "library-missing" in result.stderr
+    assert gpuvet("run", "--force", *A100, *command).stdout == "started\n"
