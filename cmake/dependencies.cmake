@@ -1,10 +1,10 @@
-# Defines gpuvet_dependencies. Each library is used by one source file, and linked statically where an archive exists.
-add_library(gpuvet_dependencies INTERFACE)
-
+# Each library is used by one source file. The program links them statically where an archive exists. libgpuvet links
+# the shared ones, since distributions do not build their archives for use inside a shared library.
+add_library(gpuvet_headers INTERFACE)
 foreach(header CLI/CLI.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h minizip/unzip.h expat.h re2/re2.h yaml.h)
   string(MAKE_C_IDENTIFIER "${header}" name)
   find_path(${name}_FOLDER "${header}" REQUIRED)
-  target_include_directories(gpuvet_dependencies SYSTEM INTERFACE "${${name}_FOLDER}")
+  target_include_directories(gpuvet_headers SYSTEM INTERFACE "${${name}_FOLDER}")
 endforeach()
 
 find_package(PkgConfig REQUIRED)
@@ -13,8 +13,9 @@ pkg_check_modules(RE2 REQUIRED re2)
 list(REMOVE_ITEM RE2_LIBRARIES pthread)
 foreach(name ${RE2_LIBRARIES} minizip z expat yaml)
   find_library(${name}_LIBRARY NAMES lib${name}.a ${name} NAMES_PER_DIR REQUIRED)
-  target_link_libraries(gpuvet_dependencies INTERFACE "${${name}_LIBRARY}")
+  find_library(${name}_SHARED_LIBRARY NAMES ${name} REQUIRED)
+  list(APPEND static_dependencies "${${name}_LIBRARY}")
+  list(APPEND shared_dependencies "${${name}_SHARED_LIBRARY}")
 endforeach()
-
-find_package(Threads REQUIRED)
-target_link_libraries(gpuvet_dependencies INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+list(APPEND static_dependencies -lpthread -ldl)
+list(APPEND shared_dependencies -lpthread -ldl)

@@ -4,12 +4,23 @@ add_library(nvml_double SHARED doubles/nvml.cc)
 set_target_properties(nvml_double PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 target_link_libraries(nvml_double PRIVATE ${CMAKE_DL_LIBS})
 
+# The Python tests link these into libraries with the names and versions that they need.
+foreach(name cuda cublas cudnn cutensor)
+  add_library(${name}_double STATIC doubles/${name}.cc)
+  set_target_properties(${name}_double PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endforeach()
+
+add_executable(guard_host guard_host.cc)
+target_link_libraries(guard_host PRIVATE gpuvet::gpuvet -lpthread -ldl)
+add_subdirectory(../examples examples)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cc)
 add_executable(unit_tests ${unit_sources})
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE GPUVET_PROGRAM="$<TARGET_FILE:gpuvet>"
                                               NVML_DOUBLE="$<TARGET_FILE:nvml_double>")
-target_link_libraries(unit_tests PRIVATE gpuvet_core GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE gpuvet_core ${static_dependencies} GTest::gtest_main)
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(unit_tests gpuvet nvml_double)
 
 include(GoogleTest)

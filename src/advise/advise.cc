@@ -2,6 +2,7 @@
 
 #include "advise/demands.h"
 #include "base/format.h"
+#include "base/path.h"
 #include "catalog/placeholders.h"
 #include "model/change.h"
 #include "rules/package_commands.h"
@@ -20,11 +21,18 @@ class Adviser {
     if (const std::optional<Version>& python = stack_.environment->version)
       advice_.table.push_back({"Python", python->str(), ""});
     for (const Wish& wish : wishes.packages) {
-      if (marker_holds(wish.requirement.marker, stack_.environment->version)) take(wish);
+      if (!wish.is_installed && marker_holds(wish.requirement.marker, stack_.environment->version)) take(wish);
     }
     if (const std::optional<Demand> index = demand_of_index(wishes.index)) demands_.push_back(*index);
+    const bool hides_a_framework = any(wishes.unread, [&](const std::string& entry) {
+      const std::string name = canonical_name(words(name_of(words(entry).front()) + " x", " @-").front());
+      return framework_of(catalog, {name}) != nullptr;
+    });
     if (!wishes.unread.empty())
-      advice_.gaps.push_back({listed(wishes.unread) + ": not read", "name the packages themselves", false});
+      advice_.gaps.push_back({listed(wishes.unread) + ": not read", "name the packages themselves", hides_a_framework});
+    for (const Wish& wish : wishes.packages) {
+      if (wish.is_installed) keep_working(wish);
+    }
     for_packages_ = demands_;
     append(demands_, demands_of_machine(stack_));
   }
@@ -61,6 +69,19 @@ class Adviser {
     }
     if (demand) demands_.push_back(*demand);
     if (wish.requirement.name != "python") wishes_.emplace_back(wish, demand);
+  }
+
+  // Unless it is about to be replaced, or does not work as it is.
+  void keep_working(const Wish& installed) {
+    const std::optional<Demand> demand = demand_of(*catalog_, installed);
+    if (!demand || demands_.empty() ||
+        any(demands_, [&](const Demand& each) { return each.framework == demand->framework; }))
+      return;
+    std::vector<Demand> alone = demands_of_machine(stack_);
+    alone.push_back(*demand);
+    if (!Solver(*catalog_, stack_, alone).best()) return;
+    demands_.push_back(*demand);
+    kept_.push_back(demand->framework);
   }
 
   void note_unknown_machine() {
@@ -114,11 +135,20 @@ class Adviser {
             line_for(arguments)};
   }
 
+  // Naming the builds again keeps pip from replacing one to please another package.
+  static Strings holding_on_to(const Choice& choice, Strings arguments) {
+    for (const Offer& offer : choice.offers) {
+      arguments.push_back(Requirement::parse(offer.package())->name + "==" + offer.tagged());
+      for (const std::string& bound : offer.recipe->also) add_once(arguments, bound);
+    }
+    return arguments;
+  }
+
   void add_entries(const Choice& choice) {
     // The build with pins goes first, so that the others find its wheels there.
     for (const bool pins : {true, false}) {
       for (const Offer& offer : choice.offers) {
-        if ((choice.pinner(offer.release->cuda[0]) == &offer) == pins)
+        if ((choice.pinner(offer.release->cuda[0]) == &offer) == pins && !contains(kept_, offer.framework))
           advice_.commands.push_back(install_of(offer, choice).command);
       }
     }
@@ -129,14 +159,14 @@ class Adviser {
       Install& entry = advice_.install.emplace_back(offer != nullptr ? install_of(*offer, choice) : Install());
       entry.requirement = wish.text;
       // NVIDIA's packages come with the builds that need them.
-      if (offer != nullptr || (demand && !choice.offers.empty())) continue;
+      if (offer != nullptr || (demand && !demand->is_plain && !choice.offers.empty())) continue;
       const std::string argument = wish.is_conda ? wish.text : wish.requirement.str();
       entry.command = line_for({argument}, wish.is_conda);
       others[wish.is_conda].push_back(argument);
     }
     for (const auto& [is_conda, arguments] : others) {
       advice_.commands.insert(is_conda ? advice_.commands.begin() : advice_.commands.end(),
-                              line_for(arguments, is_conda));
+                              line_for(is_conda ? arguments : holding_on_to(choice, arguments), is_conda));
       advice_.gaps.push_back(
           {formatted("what {} need{}",
                      arguments.size() > 3 ? formatted("the other {} packages", arguments.size()) : listed(arguments),
@@ -160,10 +190,8 @@ class Adviser {
   }
 
   void recommend(const Solver& solver, const Choice& choice) {
-    Strings builds;
     Strings unreached;
     for (const Offer& offer : choice.offers) {
-      builds.push_back(offer.str());
       if (!offer.recipe->reaches) unreached.push_back(offer.framework->name);
       append(advice_.findings, solver.findings_on(offer, choice.cudnn));
       warn_of_default(solver, offer);
@@ -184,7 +212,7 @@ class Adviser {
     const char* how = advice_.verdict == Verdict::ok         ? "will work"
                       : advice_.verdict == Verdict::degraded ? "will run, at a cost or a risk"
                                                              : "may work";
-    advice_.headline = formatted("{} {}", listed(builds), how);
+    advice_.headline = formatted("{} {}", names_of(choice), how);
   }
 
   void refuse() {
@@ -208,9 +236,39 @@ class Adviser {
                                             newest.release->cuda,
                                             newest.release->cudnn ? " and cuDNN " + newest.release->cudnn->str() : ""));
     }
-    for (Finding& finding : advice_.findings)
-      std::erase_if(finding.fixes, [](const Fix& fix) { return fix.is_general || !fix.needs_root; });
+    for (Finding& finding : advice_.findings) finding.fixes.clear();
+    if (any(clash, [](const Demand& each) { return each.kind == Demand::Kind::driver; })) suggest_a_driver();
+    if (clash.back().kind == Demand::Kind::gpu && stack_.machine.gpus.size() > 1)
+      advice_.remarks.emplace_back(
+          "No one build suits all these GPUs; ask for each with --gpu, and give it its own environment.");
     suggest_giving_way(clash);
+  }
+
+  void suggest_a_driver() {
+    const Version present = stack_.machine.driver.release()->version;
+    for (const Toolkit& toolkit : catalog_->toolkits) {
+      Stack other = stack_;
+      other.machine.driver = {.kernel = Fact{toolkit.driver.first(1), ""}};
+      const std::optional<Choice> choice = Solver(*catalog_, other, demands_).best();
+      if (!choice || choice->grade == Grade::unknown) continue;
+      const bool has_compat = !any(stack_.machine.gpus, [](const Gpu& gpu) {
+        return gpu.kind != GpuKind::datacenter;
+      }) && any(catalog_->compat, [&](const Compat& row) {
+        return contains(row.branches, present[0]) && row.driver >= toolkit.driver && toolkit.driver > present;
+      });
+      advice_.remarks.push_back(formatted(
+          "With driver {}, {} would work.{}", toolkit.driver[0], names_of(*choice),
+          has_compat
+              ? " Without root, install that anyway: `gpuvet fix` then offers NVIDIA's forward-compatibility driver."
+              : ""));
+      return;
+    }
+  }
+
+  static std::string names_of(const Choice& choice) {
+    Strings builds;
+    for (const Offer& offer : choice.offers) builds.push_back(offer.str());
+    return listed(builds);
   }
 
   void suggest_giving_way(const std::vector<Demand>& clash) {
@@ -222,9 +280,8 @@ class Adviser {
       }
       const std::optional<Choice> choice = Solver(*catalog_, stack_, demands).best();
       if (!choice || choice->grade == Grade::unknown) continue;
-      Strings builds;
-      for (const Offer& offer : choice->offers) builds.push_back(offer.str());
-      advice_.remarks.push_back(formatted("If {} can give way, {} would work.", loosened.text, listed(builds)));
+
+      advice_.remarks.push_back(formatted("If {} can give way, {} would work.", loosened.text, names_of(*choice)));
     }
   }
 
@@ -233,6 +290,7 @@ class Adviser {
   std::vector<std::pair<Wish, std::optional<Demand>>> wishes_;
   std::vector<Demand> demands_;
   std::vector<Demand> for_packages_;
+  std::vector<const Framework*> kept_;
   Advice advice_;
 };
 

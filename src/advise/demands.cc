@@ -76,6 +76,13 @@ std::optional<Demand> demand_of(const Catalog& catalog, const Wish& wish) {
       if (name == "pytorch-cuda") return !cuda || offer.framework->id != "pytorch" || offer.release->cuda == *cuda;
       return !cuda || offer.release->cuda[0] == (*cuda)[0];
     };
+  } else if (any(catalog.frameworks, [&](const Framework& row) {
+               return any(row.recipes, [&](const Recipe& recipe) {
+                 return any(recipe.also, [&](const std::string& each) { return each.starts_with(name + "<"); });
+               });
+             })) {
+    demand.allows = [requirement](const Offer& offer) { return offer.goes_with(requirement); };
+    demand.is_plain = true;
   } else if (name != "cudnn") {
     return std::nullopt;
   }

@@ -15,6 +15,7 @@ struct Demand {
   std::string text;
   const Framework* framework = nullptr;  ///< It has to be in the set.
   std::function<bool(const Offer&)> allows;
+  bool is_plain = false;  ///< It is about a package that no build brings.
   std::optional<Requirement> cudnn;
   std::optional<Version> patch;  ///< A release of `framework` that it names exactly.
 };

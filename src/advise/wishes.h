@@ -9,6 +9,7 @@ struct Wish {
   std::string text;  ///< As the user wrote it.
   Requirement requirement;
   bool is_conda = false;
+  bool is_installed = false;  ///< It is in the environment already, and should go on working.
 };
 
 /// What the user means to install.

@@ -1,10 +1,10 @@
 #include "apply/carry_out.h"
 
-#include "apply/journal.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/writing.h"
 #include "catalog/data_file.h"
 
 namespace gpuvet {

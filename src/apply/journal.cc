@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "base/document.h"
 #include "base/error.h"
 #include "base/file_system.h"
 #include "base/format.h"
+#include "base/writing.h"
 
 namespace gpuvet {
 namespace {
@@ -221,27 +221,6 @@ Undone Journal::undo() {
     }
     remove_whole(folder);
     return undone;
-  });
-}
-
-void replace_file(const std::string& path, const std::string& text) {
-  reporting([&] {
-    const std::string draft = path + ".new";
-    fs::create_directories(fs::path(path).parent_path());
-    fs::remove(draft);
-    if (!(std::ofstream(draft, std::ios::binary) << text << std::flush)) {
-      fs::remove(draft);
-      throw Error("cannot write " + path);
-    }
-    fs::rename(draft, path);
-  });
-}
-
-void replace_link(const std::string& path, const std::string& target) {
-  reporting([&] {
-    fs::create_directories(fs::path(path).parent_path());
-    fs::remove(path);
-    fs::create_symlink(target, path);
   });
 }
 

@@ -32,8 +32,4 @@ class Journal {
   Descriptor lock_;
 };
 
-/// Puts a new file in the place of any old one, which other links may still need.
-void replace_file(const std::string& path, const std::string& text);
-void replace_link(const std::string& path, const std::string& target);
-
 }  // namespace gpuvet

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <string>
 
+#include "base/file.h"
 #include "base/text.h"
 
 namespace gpuvet {
@@ -11,6 +12,30 @@ struct ChildResult {
   enum class Ending { exited, crashed, timed_out, not_started };
   Ending ending = Ending::not_started;
   std::string output;  ///< Standard output, as far as the child got.
+};
+
+/// A child process without input, whose output is read line by line. It is killed with this object.
+class Child {
+ public:
+  /// `variables` are NAME=VALUE. With `with_errors`, standard error joins the output.
+  Child(const Strings& command, const Strings& variables, bool with_errors);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() { end(Clock::now()); }
+
+  using Clock = std::chrono::steady_clock;
+  /// Nothing at the end of the output, or at the deadline.
+  std::optional<std::string> read_line(Clock::time_point deadline);
+  /// Waits until the deadline for it to end, then kills it.
+  ChildResult::Ending end(Clock::time_point deadline);
+  /// "Segmentation fault" or "exit status 1", once it has ended.
+  [[nodiscard]] const std::string& how_it_ended() const { return how_it_ended_; }
+
+ private:
+  int id_ = 0;
+  Descriptor output_;
+  std::string unread_;
+  std::string how_it_ended_;
 };
 
 /// Runs `command` with an empty environment and no input, and kills it after `limit`.

@@ -61,6 +61,16 @@ bool Requirement::allows(std::string_view version) const {
   });
 }
 
+// If any version does, one does that lies at a bound, just above one, or below all of them.
+bool Requirement::overlaps(const Requirement& other) const {
+  Strings versions = {"0"};
+  for (const std::string& bound : words(specifier + "," + other.specifier, ",|<>=!~*")) {
+    if (const std::optional<Version> version = Version::parse_prefix(bound))
+      append(versions, {bound, version->str() + ".0.0.1"});
+  }
+  return any(versions, [&](const std::string& version) { return allows(version) && other.allows(version); });
+}
+
 std::optional<std::string> Requirement::pinned() const {
   if (!specifier.starts_with("==") || specifier.find_first_of(",|") != std::string::npos) return std::nullopt;
   const std::optional<Version> version = Version::parse_prefix(replaced(specifier, "=", ""));

@@ -19,6 +19,8 @@ struct Requirement {
 
   /// A build tag such as +cu126 or .post112 counts only where the specifier has one too.
   [[nodiscard]] bool allows(std::string_view version) const;
+  /// Whether some version satisfies both.
+  [[nodiscard]] bool overlaps(const Requirement& other) const;
   /// The one version that it names, such as "9.1.0.70"; for "==13.1.0.3.*" too.
   [[nodiscard]] std::optional<std::string> pinned() const;
   [[nodiscard]] std::string str() const;

@@ -11,10 +11,10 @@ namespace {
 
 // Aliases can make a short file stand for an endless tree, so nodes are counted.
 Document from(yaml_document_t& yaml, int index, int depth, int& nodes_left, const std::string& name) {
-  constexpr int deepest = 64;
+  constexpr int most_levels = 64;
   const yaml_node_t* node = yaml_document_get_node(&yaml, index);
   if (node == nullptr) return Document();
-  if (depth > deepest || --nodes_left < 0)
+  if (depth > most_levels || --nodes_left < 0)
     throw Error(name + ": nested more than 64 levels deep, or more than 100,000 values");
   const auto child = [&](int at) { return from(yaml, at, depth + 1, nodes_left, name); };
   if (node->type == YAML_SCALAR_NODE)

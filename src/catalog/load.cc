@@ -114,6 +114,8 @@ KnownIssue read_known_issue(Row& row) {
     for (const std::string& key : when.keys()) issue.when[key] = when.range(key);
   });
   issue.gpu_names = row.texts("gpus");
+  issue.only_in_probe = row.flag("only_in_probe");
+  issue.shows_in = row.texts("shows_in");
   issue.several_gpus = row.flag("several_gpus");
   issue.summary = row.text("summary");
   issue.detail = row.text_or_empty("detail");

@@ -134,6 +134,8 @@ struct KnownIssue {
   std::map<std::string, VersionRange> when;
   Strings gpu_names;
   bool several_gpus = false;
+  bool only_in_probe = false;
+  Strings shows_in;  ///< Patterns for the probe's operations in which it would show.
   std::string summary;
   std::string detail;
   std::vector<Fix> fixes;

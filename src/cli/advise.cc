@@ -2,7 +2,8 @@
 
 #include "base/format.h"
 #include "base/path.h"
-#include "cli/session.h"
+#include "cli/output.h"
+#include "collect/frameworks.h"
 #include "collect/target.h"
 #include "loader/visible_gpus.h"
 
@@ -48,17 +49,30 @@ Environment environment_for(const Target& target, const Wishes& wishes, const Op
   return is_own && active && plain.version == active ? *target.environment : plain;
 }
 
+void add_installed(Session& session, const std::string& python, Wishes& wishes) {
+  for (const Consumer& consumer :
+       find_frameworks(session.inventory(), python_at(session.inventory().files(), python, session.scenario()),
+                       session.scenario())) {
+    const Build& build = consumer.build;
+    if (!build.cuda) continue;
+    const Requirement requirement = {build.id, {"cuda" + build.cuda->version.first(1).str()}, "==" + build.release};
+    wishes.packages.push_back(
+        {.text = "the installed " + build.label(), .requirement = requirement, .is_installed = true});
+  }
+}
+
 }  // namespace
 
 int run_advise(const Options& options) {
   Session session(options);
-  const Wishes wishes = read_wishes(session, options);
+  Wishes wishes = read_wishes(session, options);
   const Target target = read_environment(session.inventory(), options.target, session.scenario());
   session.read_machine();
   Stack stack;
   stack.machine = session.scenario().machine;
   if (options.gpus.empty()) mask_gpus(stack.machine.gpus, session.scenario().variables);
   stack.environment = environment_for(target, wishes, options);
+  if (!stack.environment->prefix.empty()) add_installed(session, stack.environment->python, wishes);
   stack.toolbox = target.toolbox;
   // Another machine's glibc is not this one's.
   if (!options.gpus.empty() && options.target.empty()) stack.toolbox.glibc.reset();

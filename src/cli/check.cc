@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/output.h"
 #include "remedy/diagnose.h"
 
 namespace gpuvet {

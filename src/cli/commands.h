@@ -2,14 +2,13 @@
 
 #include <string>
 
-#include "base/text.h"
+#include "session/session.h"
 
 namespace gpuvet {
 
 enum ExitStatus { exit_ok = 0, exit_broken = 1, exit_bad_call = 2, exit_unknown = 3 };
 
-struct Options {
-  std::string target;
+struct Options : Survey {
   std::string library;
   std::string code;
   Strings files;
@@ -17,13 +16,8 @@ struct Options {
   std::string python;
 
   std::string format = "text";
-  Strings gpus;
-  std::string driver;
-  Strings variables;
-  Strings catalogs;
-  double driver_timeout = 10;
-  Strings imports;
-  bool will_build = false;
+  double timeout = 60;
+  bool quick = false;
   bool here = false;
   bool strict = false;
   bool apply = false;
@@ -40,6 +34,7 @@ int run_explain(const Options& options);
 int run_fix(const Options& options);
 int run_run(const Options& options);
 int run_advise(const Options& options);
+int run_probe(const Options& options);
 int run_help(const Options& options);
 
 }  // namespace gpuvet

@@ -1,5 +1,3 @@
-
-
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -7,7 +5,7 @@
 #include <system_error>
 
 #include "base/format.h"
-#include "cli/session.h"
+#include "cli/output.h"
 #include "paste/read_stack.h"
 #include "remedy/diagnose.h"
 

@@ -4,7 +4,7 @@
 #include "apply/journal.h"
 #include "base/format.h"
 #include "base/path.h"
-#include "cli/session.h"
+#include "cli/output.h"
 #include "collect/target.h"
 #include "remedy/diagnose.h"
 #include "remedy/fixes.h"
@@ -108,7 +108,11 @@ int apply(const Plan& plan, const Target& target, const Options& options) {
   }
   journal.finish();
   const std::string undo = "gpuvet fix --undo " + shell_quoted(target.environment->python);
-  if (!failure.empty()) throw Error(formatted("{}. To bring back the earlier state: {}", failure, undo));
+  if (!failure.empty()) {
+    print_error(failure);
+    journal.undo();
+    throw Error("the environment is back in its earlier state");
+  }
   Look look(options);
   const Report report = diagnose(look.inventory(), look.scenario(), look.catalog());
   if (options.format == "text") print("\nChecked again:\n");

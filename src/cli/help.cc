@@ -1,6 +1,6 @@
 #include "base/format.h"
 #include "catalog/code_help.h"
-#include "cli/session.h"
+#include "cli/output.h"
 #include "render/terminal.h"
 
 namespace gpuvet {

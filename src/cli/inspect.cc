@@ -1,6 +1,6 @@
 #include "base/format.h"
 #include "base/path.h"
-#include "cli/session.h"
+#include "cli/output.h"
 
 namespace gpuvet {
 namespace {

@@ -4,8 +4,10 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/output.h"
 #include "collect/nvml_child.h"
+#include "probe/child.h"
+#include "probe/protocol.h"
 
 namespace gpuvet {
 namespace {
@@ -78,6 +80,16 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   CLI::App& inspect = add("inspect", "Show a file's true version, needs and GPU code", run_inspect);
   inspect.add_option("FILE", options.files, "Programs or shared libraries")->required();
   add_output_options(inspect, options);
+
+  CLI::App& probe =
+      add("probe", "Run real operations on each GPU with the target's libraries, and check the results", run_probe);
+  add_target_options(probe, options);
+  probe.add_flag("--quick", options.quick, "Leave out the measurements of speed");
+  probe.add_option("--timeout", options.timeout, "How long one operation may take (default: 60)")
+      ->check(CLI::Range(0.01, 86400.0).description(""))
+      ->type_name("SECONDS");
+  probe.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_output_options(probe, options, report_formats);
 
   CLI::App& fix = add("fix", "Find the least invasive way out that holds up, and carry it out if asked", run_fix);
   add_target_options(fix, options);
@@ -156,6 +168,8 @@ void prefer_huge_pages() {
 
 int run(const Strings& arguments) {
   if (arguments.size() == 2 && arguments[0] == nvml_child_argument) return print_nvml_answers(arguments[1]);
+  if (arguments.size() > 1 && arguments[0] == probe_child_argument)
+    run_probe_child({arguments.begin() + 1, arguments.end()});
   allow_many_open_files(true);
   prefer_huge_pages();
   CLI::App app("Says whether a framework, CUDA, cuDNN, driver and GPU fit together, and what to do if not.", "gpuvet");

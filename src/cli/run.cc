@@ -5,7 +5,7 @@
 #include "base/format.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "cli/session.h"
+#include "cli/output.h"
 #include "collect/python.h"
 #include "remedy/diagnose.h"
 #include "remedy/fixes.h"
@@ -40,7 +40,7 @@ bool uses_gpu(const Stack& stack) {
   return any(stack.workloads, [](const Workload& each) { return each.uses_gpu() || each.build.cpu_only; });
 }
 
-// A shell or a launcher has no use for the GPU itself, and starts something in the active environment.
+// A shell or a launcher has no use for the GPU itself, and starts a Python that it names, or the active one.
 bool find_target(Session& session, const Options& options) {
   const std::string own = options.target.empty() ? target_of(session, options.words.front()) : options.target;
   session.name_target(own);
@@ -49,7 +49,9 @@ bool find_target(Session& session, const Options& options) {
   if (!options.target.empty()) return true;
   if (!own.empty() && !target.environment) {
     if (uses_gpu(FileWorld(session.inventory(), session.scenario(), session.catalog()).after({}))) return true;
-    session.name_target("");
+    const std::string* python = find_first(
+        options.words, [&](const std::string& word) { return is_python_name(name_of(target_of(session, word))); });
+    session.name_target(python != nullptr ? target_of(session, *python) : "");
     session.read_target();
   }
   return target.environment && !target.consumers.empty();
@@ -67,11 +69,8 @@ Change corrections(World& world, const Catalog& catalog) {
 }
 
 int start(const Options& options, const EnvironmentEdit& edit) {
-  Strings assignments;
-  for (const auto& [name, value] : edit.applied_to(own_variables(options.variables)))
-    assignments.push_back(name + "=" + value);
   allow_many_open_files(false);
-  const int error = become(options.words, assignments);
+  const int error = become(options.words, assignments_of(edit.applied_to(own_variables(options.variables))));
   print_error(formatted("cannot start {}: {}", options.words.front(), lowered(std::generic_category().message(error))));
   return error == ENOENT ? exit_not_found : exit_cannot_execute;
 }
@@ -81,7 +80,10 @@ int start(const Options& options, const EnvironmentEdit& edit) {
 int run_run(const Options& options) {
   if (options.words.empty()) throw Error("run needs a command: gpuvet run -- python train.py");
   Session session(options);
-  if (!find_target(session, options)) return start(options, {});
+  if (!find_target(session, options)) {
+    print_error("nothing was checked: no GPU framework was found for this command. --target names one");
+    return start(options, {});
+  }
   session.read_machine();
   FileWorld world(session.inventory(), session.scenario(), session.catalog());
   Report report = diagnose(session.inventory(), session.scenario(), session.catalog());

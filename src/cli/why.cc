@@ -1,7 +1,7 @@
 #include "loader/why.h"
 
 #include "base/format.h"
-#include "cli/session.h"
+#include "cli/output.h"
 
 namespace gpuvet {
 

@@ -188,7 +188,7 @@ std::optional<Version> DiskInventory::cudnn_version_in(const std::string& path, 
   const int major = cudnn != nullptr ? suffix_of(*cudnn).value_or(Version{0})[0] : 0;
   try {
     return major == 0 ? std::nullopt
-                      : packed_version(entry.symbols->function_bytes(function), major, major >= 9 ? 10000 : 1000);
+                      : packed_version(entry.symbols->function_bytes(function), major, cudnn_major_weight(major));
   } catch (const Error& error) {
     files_->report(files_->tidy(path), error.what());
     return std::nullopt;

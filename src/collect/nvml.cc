@@ -60,8 +60,8 @@ void read_nvml_answers(const ChildResult& child, Machine& machine) {
   }
   if (child.ending == ChildResult::Ending::timed_out) machine.driver.query = DriverQuery::hung;
   if (child.ending == ChildResult::Ending::crashed) machine.driver.query = DriverQuery::crashed;
-  if (child.ending == ChildResult::Ending::not_started)
-    machine.driver.query_error = "no child process could be started";
+  // Without a child, as in a host program that has no gpuvet beside it, /proc and /sys have to do.
+  if (child.ending == ChildResult::Ending::not_started) machine.driver.query = DriverQuery::not_asked;
 }
 
 }  // namespace gpuvet

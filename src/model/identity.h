@@ -24,6 +24,16 @@ struct Identity {
   bool is_stub = false;
 };
 
+/// CUDA writes 11.2 as 11020.
+inline Version cuda_version_of(int number) { return {number / 1000, number % 1000 / 10}; }
+
+/// cuDNN writes 8.2.1 as 8201, and 9.2.1 as 90201.
+inline int cudnn_major_weight(int major) { return major >= 9 ? 10000 : 1000; }
+inline Version cudnn_version_of(int number) {
+  const int weight = cudnn_major_weight(number / 1000);
+  return {number / weight, number % weight / 100, number % 100};
+}
+
 /// NVIDIA's forward-compatibility packages keep their libcuda in a folder with "compat" in its name.
 inline bool is_compat_path(const std::string& path) {
   const Strings parts = words(path, "/");

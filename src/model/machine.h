@@ -67,6 +67,13 @@ inline std::string value_of(const Variables& variables, const std::string& name)
   return found == variables.end() ? "" : found->second;
 }
 
+/// NAME=VALUE for each, as a new process takes them.
+inline Strings assignments_of(const Variables& variables) {
+  Strings assignments;
+  for (const auto& [name, value] : variables) assignments.push_back(name + "=" + value);
+  return assignments;
+}
+
 /// Everything that can differ between two runs of the same files.
 struct Scenario {
   Machine machine;

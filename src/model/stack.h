@@ -7,6 +7,7 @@
 
 #include "base/file_system.h"
 #include "model/identity.h"
+#include "model/probed.h"
 #include "model/symptom.h"
 #include "model/target.h"
 
@@ -90,6 +91,7 @@ struct Workload {
   std::vector<DeviceCode> code;
   std::vector<LoadFailure> failures;
   Strings ignored_preloads;  ///< Entries of LD_PRELOAD that cannot be loaded.
+  Probed probed;
 
   /// The first library of a component that is really used, or null.
   [[nodiscard]] const Library* find(std::string_view component) const;

@@ -2,6 +2,8 @@
 
 #include "catalog/gpu_names.h"
 
+#include "model/identity.h"
+
 namespace gpuvet {
 namespace {
 
@@ -9,7 +11,8 @@ constexpr std::size_t most_matches = 200;
 
 // Versions come as 11.8, as the number 11080, or as the tag of a package name, 118.
 std::optional<std::string> value_of_fact(const std::string& fact, const std::string& written, bool is_tag) {
-  if (fact == "gpu" || fact == "version" || fact == "platform" || fact == "needs" || fact == "said_gpu")
+  if (fact == "gpu" || fact == "version" || fact == "platform" || fact == "python" || fact == "needs" ||
+      fact == "said_gpu")
     return std::string(trimmed(written));
   if (fact == "matlab") return written.substr(0, 4) + (lowered(written).ends_with('a') ? ".1" : ".2");
   if (fact == "capability")
@@ -19,13 +22,11 @@ std::optional<std::string> value_of_fact(const std::string& fact, const std::str
   const int number = (*version)[0];
   if (fact == "driver") return number >= 300 && number < 1000 ? std::optional(written) : std::nullopt;
   if (mentions(fact, "cudnn")) {
-    const int scale = number >= 90000 ? 10000 : 1000;
-    if (version->size() == 1 && number >= 4000)
-      return Version{number / scale, number % scale / 100, number % 100}.str();
+    if (version->size() == 1 && number >= 4000) return cudnn_version_of(number).str();
     return number >= 4 && number <= 10 ? std::optional(written) : std::nullopt;
   }
   if (is_tag && number >= 70) return Version{number / 10, number % 10}.str();
-  if (version->size() == 1 && number >= 5000 && number < 20000) return Version{number / 1000, number % 1000 / 10}.str();
+  if (version->size() == 1 && number >= 5000 && number < 20000) return cuda_version_of(number).str();
   return number >= 5 && number < 20 ? std::optional(version->first(2).str()) : std::nullopt;
 }
 

@@ -29,6 +29,8 @@ class StackReader {
   Stack read(const std::vector<Sighting>& sightings, const std::optional<Machine>& here) {
     stack_.is_from_text = true;
     stack_.environment = {"", "python"};
+    if (const std::vector<Mention> pythons = said_.all("python"); !pythons.empty())
+      stack_.environment->version = Version::parse(pythons.front().value);
     read_machine();
     if (here) add_machine(*here);
     read_workload(sightings);
@@ -75,6 +77,8 @@ class StackReader {
     machine.driver.kernel = state("driver", said_.pick("driver"));
     machine.driver.cuda = state("driver_cuda", said_.pick("driver_cuda"));
     if (!said_.all("platform").empty()) machine.platform = Platform::windows;
+    if (any(said_.all("platform"), [](const Mention& each) { return lowered(each.value).starts_with("wsl"); }))
+      machine.platform = Platform::wsl;
     if (any(machine.gpus, [](const Gpu& gpu) { return gpu.kind == GpuKind::jetson; }))
       machine.platform = Platform::jetson;
     // A driver that prints a GPU's name runs it.

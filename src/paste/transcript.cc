@@ -132,7 +132,11 @@ std::string Transcript::quote_at(std::size_t offset) const {
 }
 
 Transcript read_transcript(int descriptor) {
-  std::string piece = read_piece(descriptor);
+  return read_transcript([&] { return read_piece(descriptor); });
+}
+
+Transcript read_transcript(const std::function<std::string()>& next_piece) {
+  std::string piece = next_piece();
   Decoder decoder(piece);
   constexpr std::size_t sniffed = 1024;
   const std::string_view start = std::string_view(piece).substr(0, sniffed);
@@ -140,7 +144,7 @@ Transcript read_transcript(int descriptor) {
     throw Error("it is not text. For a program or library, use `gpuvet check` or `gpuvet inspect`");
   }
   Keeper keeper;
-  for (; !piece.empty(); piece = read_piece(descriptor)) keeper.add(decoder.decode(std::move(piece)));
+  for (; !piece.empty(); piece = next_piece()) keeper.add(decoder.decode(std::move(piece)));
   Transcript transcript = keeper.finish();
   if (transcript.text.empty()) throw Error("it is empty. To catch a program's errors too, pipe it with 2>&1");
   return transcript;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,5 +24,7 @@ struct Transcript {
 
 /// Reads to the end in flat memory. Throws Error on input that is empty or not text.
 Transcript read_transcript(int descriptor);
+/// The same for pieces of text, of which the last is empty.
+Transcript read_transcript(const std::function<std::string()>& next_piece);
 
 }  // namespace gpuvet

@@ -24,12 +24,20 @@ class BuildSearch {
   [[nodiscard]] std::optional<Fix> run() const {
     constexpr int most_tries = 6;
     int tries = 0;
+    std::optional<Fix> held_back;
     for (const Offer& offer : nearest_first()) {
-      if (is_installed(offer) || !suits_machine(offer) || offends_a_pin(offer)) continue;
+      if (is_installed(offer) || !suits_machine(offer)) continue;
+      if (const Pin* pin = offended_pin(offer)) {
+        if (!held_back)
+          held_back = {formatted("{} suits this machine, but {} requires {}: upgrade or remove that first", offer.str(),
+                                 pin->by.name, pin->requirement),
+                       ""};
+        continue;
+      }
       if (std::optional<Fix> fix = offer.recipe != nullptr ? attempt(offer) : attempt_with_maven(offer)) return fix;
       if (++tries == most_tries) break;
     }
-    return std::nullopt;
+    return held_back;
   }
 
  private:
@@ -45,7 +53,9 @@ class BuildSearch {
       const Version version = *Version::parse_prefix(offer.version);
       const int distance = installed_ ? (version[0] - (*installed_)[0]) * 1000 + version[1] - (*installed_)[1] : 0;
       const bool is_beyond_driver = installed_ && offered && offer.release->cuda > *offered;
-      return std::tuple(!is_same_release(offer), distance < 0, std::abs(distance), is_beyond_driver);
+      // All that is known of an unnamed driver is that it was chosen for the present CUDA.
+      const bool is_a_leap = !offered && at_.build().cuda && offer.release->cuda[0] > at_.build().cuda->version[0];
+      return std::tuple(is_a_leap, !is_same_release(offer), distance < 0, std::abs(distance), is_beyond_driver);
     };
     std::stable_sort(offers.begin(), offers.end(), [&](const Offer& a, const Offer& b) { return rank(a) < rank(b); });
     return offers;
@@ -83,11 +93,12 @@ class BuildSearch {
     return names;
   }
 
-  [[nodiscard]] bool offends_a_pin(const Offer& offer) const {
-    if (offer.recipe == nullptr) return false;
+  [[nodiscard]] const Pin* offended_pin(const Offer& offer) const {
+    if (offer.recipe == nullptr) return nullptr;
     const Strings own = family(offer);
-    return any(trial_->world().pins(), [&](const Pin& pin) {
+    return find_first(trial_->world().pins(), [&](const Pin& pin) {
       if (pin.is_optional || contains(own, pin.by.name)) return false;
+      if (!mentions(pin.requirement.marker, "python") && !offer.goes_with(pin.requirement)) return true;
       const std::string& name = pin.requirement.name;
       if (name == framework_->module || name == offer.recipe->conda || matches_any(framework_->packages, name))
         return !pin.requirement.allows(offer.tagged(true));
@@ -119,7 +130,8 @@ class BuildSearch {
     }
     if (replaced == Strings{Requirement::parse(offer.package())->name}) replaced.clear();
     std::vector<Strings> commands = uninstall_commands(at_.stack(), installer_, replaced);
-    const Strings arguments = offer.arguments(at_.catalog(), present, !installed_ || is_same_release(offer));
+    const Strings arguments =
+        offer.arguments(at_.catalog(), present, at_.stack().is_from_text || !installed_ || is_same_release(offer));
     for (const Strings& command : install_commands(at_.stack(), installer_, arguments)) add_once(commands, command);
     return commands;
   }
@@ -207,6 +219,13 @@ std::optional<Fix> build_fix(const Trial& trial, const Finding& fault, std::size
   if (framework == nullptr || !is_about_the_build || !stack.toolbox.is_x86_64) return std::nullopt;
   const bool is_python = !framework->module.empty();
   if (is_python && !stack.is_from_text && (!stack.environment || stack.environment->site.empty())) return std::nullopt;
+  // Only PyTorch's index has the same builds for Windows.
+  if (is_python && stack.machine.platform == Platform::windows && !framework->recipes.empty() &&
+      !framework->recipes.back().tag.starts_with('+'))
+    return std::nullopt;
+  if (stack.is_from_text && fault.code > Code::ptx_too_new && fault.code < Code::known_issue &&
+      at.build().release.empty())
+    return std::nullopt;
   // A text may show a fault of the driver or GPU without saying which they are.
   const bool knows_enough =
       fault.code == Code::driver_too_old || fault.code == Code::ptx_too_new ? at.driver().cuda.has_value()

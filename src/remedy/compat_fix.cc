@@ -25,7 +25,7 @@ std::optional<Fix> compat_fix(const Trial& trial, const Finding& fault, std::siz
     const std::string prefix = path_in(stack.is_from_text ? "." : stack.toolbox.folder, "driver-" + package.cuda.str());
     const std::string folder = path_in(prefix, "cuda-compat");
     Change change;
-    change.commands = {install_aside(stack, Installer::conda, prefix, {"--no-deps", "cuda-compat=" + package.conda})};
+    change.commands = {install_aside(stack, Installer::conda, prefix, {"cuda-compat=" + package.conda})};
     change.edit.added_folders = {folder};
     change.libraries = {{{.component = "driver",
                           .version = Fact{package.cuda, "the catalog"},

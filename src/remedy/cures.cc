@@ -8,24 +8,36 @@
 namespace gpuvet {
 namespace {
 
+// Where a package of NVIDIA's keeps a component's files; nothing if it is not that component's.
+std::optional<std::string> folder_in(const Package& package, const Component& component, const Version& cuda,
+                                     const Catalog& catalog) {
+  if (package.installer == Installer::conda) {
+    if (package.name != component.conda && package.name != "lib" + component.conda) return std::nullopt;
+    return path_in(folder_of(folder_of(package.metadata)), "lib");
+  }
+  if (wheel_name(catalog, component, cuda) != package.name) return std::nullopt;
+  return path_in(folder_of(package.metadata), wheel_folder(component, cuda));
+}
+
 // A reinstalled package of NVIDIA's has its own files again, which other workloads may load too.
-void expect_files_back(const Trial& trial, Change& change) {
-  for (const Package& package : trial.world().installed()) {
+void expect_files_back(const Trial& trial, const Finding& fault, Change& change) {
+  const std::optional<std::size_t> workload = trial.now().workload_of(fault);
+  std::vector<Version> families;
+  if (const std::optional<Version> own = workload ? trial.case_of(*workload).own_cuda() : std::nullopt)
+    families.push_back(own->first(1));
+  for (const DriverFloor& family : trial.catalog().driver_floors) families.push_back(family.cuda);
+  for (const Package& package : change.restored.empty() ? std::vector<Package>() : trial.world().installed()) {
     const std::optional<Version> version = Version::parse_prefix(package.version);
     if (!contains(change.restored, package.name) || !version) continue;
     for (const Component& component : trial.catalog().components) {
-      Identity identity = {component.id};
-      identity.version = {version->first(component.fields), "the package " + package.name};
-      for (const DriverFloor& family : trial.catalog().driver_floors) {
-        identity.cuda = family.cuda;
-        if (package.installer == Installer::conda ||
-            wheel_name(trial.catalog(), component, family.cuda) != package.name)
-          continue;
-        change.libraries.insert(change.libraries.begin(),
-                                {identity, path_in(folder_of(package.metadata), wheel_folder(component, family.cuda))});
-        // From CUDA 13 on, the name stays the same.
-        if (component.is_in_toolkit()) break;
-      }
+      const Version* cuda = find_first(families, [&](const Version& each) {
+        return folder_in(package, component, each, trial.catalog()).has_value();
+      });
+      if (cuda == nullptr) continue;
+      const Identity identity = {.component = component.id,
+                                 .version = Fact{version->first(component.fields), "the package " + package.name},
+                                 .cuda = *cuda};
+      change.libraries.push_back({identity, *folder_in(package, component, *cuda, trial.catalog())});
     }
   }
 }
@@ -51,7 +63,7 @@ bool can_use_gpus(const Outcome& outcome, const Finding& fault, const Trial& tri
 
 std::optional<Fix> confirmed(const Trial& trial, const Finding& fault, Fix fix) {
   Change change = *fix.change;
-  expect_files_back(trial, change);
+  expect_files_back(trial, fault, change);
   const Outcome outcome = trial.after(change);
   fix.change = std::make_shared<Change>(change);
   if (!change.restored.empty()) {
@@ -93,8 +105,8 @@ Fix planned_fix(const Trial& trial, const Outcome& outcome, Effort effort, std::
   const bool is_blind = effort >= Effort::build && !change.commands.empty() && at.gpus().empty() && !at.driver().cuda;
   fix.checked = is_blind ? Checked::no : Checked::catalog;
   const Framework* framework = trial.catalog().framework(at.build().id);
-  if (stack.is_from_text && effort != Effort::compat && !change.libraries.empty() &&
-      !framework->recipes.back().reaches) {
+  if (stack.is_from_text && effort != Effort::compat && !change.libraries.empty() && framework != nullptr &&
+      !framework->recipes.empty() && !framework->recipes.back().reaches) {
     fix.summary += "; the last command puts the libraries in the loader's reach, without root";
     fix.command += " && gpuvet fix --apply";
   }

@@ -10,8 +10,10 @@
 
 namespace gpuvet {
 
-Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog) {
+Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog,
+                const std::vector<Probed>& probed) {
   Stack stack = resolve(inventory, scenario, catalog);
+  for (std::size_t i = 0; i < probed.size(); ++i) stack.workloads[i].probed = probed[i];
   Judgement judgement = judge(stack, catalog);
   FileWorld world(inventory, scenario, catalog);
   const Trial trial(world, catalog, Outcome{{}, stack, judgement.findings});

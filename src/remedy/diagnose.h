@@ -6,8 +6,10 @@
 
 namespace gpuvet {
 
-/// The whole of `check`: resolve, judge, try what would mend it, conclude.
-Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog);
+/// The whole of `check`: resolve, judge, try what would mend it, conclude. `probed` is empty, or has an entry for
+/// each consumer.
+Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog,
+                const std::vector<Probed>& probed = {});
 
 /// The whole of `explain`, from a stack that was read from text.
 Report diagnose(const Stack& from_text, const Catalog& catalog);

@@ -20,13 +20,15 @@ std::optional<Fix> install_something(const Trial& trial, const Finding& fault, s
   // A finding that only a symptom gave cannot be seen to go, so only a build that suits the machine can be offered.
   const bool follows_from_rules = trial.remains(fault, trial.now());
   const bool names_the_build = fault.code <= Code::ptx_too_new || fault.code == Code::jit_only;
+  std::optional<Fix> held_back;
   for (const Gain least : {Gain::full, Gain::partial}) {
     if (least == Gain::partial && fault.severity != Severity::error) break;
     std::optional<Fix> fix = follows_from_rules ? package_fix(trial, fault, workload, least) : std::nullopt;
     if (!fix && (follows_from_rules || names_the_build)) fix = build_fix(trial, fault, workload, least);
-    if (fix) return fix;
+    if (fix && fix->change) return fix;
+    if (!held_back) held_back = fix;
   }
-  return std::nullopt;
+  return held_back;
 }
 
 std::vector<Fix> fixes_for(const Trial& trial, const Finding& fault, Effort most) {
@@ -36,7 +38,9 @@ std::vector<Fix> fixes_for(const Trial& trial, const Finding& fault, Effort most
     if (std::optional<Fix> fix = confirmed(trial, fault, named)) fixes.push_back(std::move(*fix));
   }
   const std::optional<std::size_t> workload = trial.now().workload_of(fault);
-  if (workload && needs_mending(trial.stack(), fault)) {
+  // No model can show that an operation will pass.
+  const bool is_from_probe = fault.code == Code::operation_failed || fault.rule.starts_with("probe-");
+  if (workload && !is_from_probe && needs_mending(trial.stack(), fault)) {
     if (const std::optional<Outcome> cure = search_cure(trial, fault)) fixes.push_back(search_fix(trial, *cure));
     if (most > Effort::search && !any(fixes, [](const Fix& fix) { return fix.effort <= Effort::package; })) {
       for (const std::optional<Fix>& fix :
@@ -48,7 +52,7 @@ std::vector<Fix> fixes_for(const Trial& trial, const Finding& fault, Effort most
   // Borrowing another install's copy is only the second-best cure for a deleted file.
   if (fault.rule != "deleted-file")
     std::stable_sort(fixes.begin(), fixes.end(), [](const Fix& a, const Fix& b) { return a.effort < b.effort; });
-  const bool is_exact = any(fixes, [](const Fix& fix) { return !fix.needs_root; });
+  const bool is_exact = any(fixes, [](const Fix& fix) { return !fix.needs_root && fix.effort != Effort::compat; });
   const auto before_root =
       std::find_if(fixes.begin(), fixes.end(), [](const Fix& fix) { return fix.needs_root; }) - fixes.begin();
   std::vector<Fix> advice = fault.fixes;

@@ -58,6 +58,13 @@ bool Offer::suits(const std::optional<Version>& python, const std::optional<Vers
   return (!python || release->python.holds(*python)) && (!glibc || !release->glibc || *glibc >= *release->glibc);
 }
 
+bool Offer::goes_with(const Requirement& other) const {
+  return !any(recipe->also, [&](const std::string& text) {
+    const std::optional<Requirement> own = text.starts_with(other.name) ? Requirement::parse(text) : std::nullopt;
+    return own && own->name == other.name && !own->overlaps(other);
+  });
+}
+
 // With no list of its code, a build is trusted only for GPUs that its toolkit knows and was not about to drop.
 bool Offer::is_known_for(const Catalog& catalog, Capability gpu) const {
   const Architecture* architecture = catalog.architecture(gpu);
@@ -98,8 +105,8 @@ std::vector<Offer> offers_of(const Catalog& catalog, const Framework& framework,
         find_first(framework.recipes, [&](const Recipe& each) { return each.versions.holds(row.version); });
     if (recipe == nullptr && row.maven.empty()) continue;
     Strings versions = row.published;
-    const auto is_its_minor = [&](const std::string& each) { return Version::parse_prefix(each)->first(2) == *also; };
-    if (!is_listed && also->size() > 2 && recipe != nullptr && any(versions, is_its_minor))
+    if (!is_listed && also->size() > 2 && recipe != nullptr && row.version.size() > 1 && row.version == *also &&
+        !versions.empty())
       versions.push_back(also->str());
     for (const std::string& version : versions)
       found.emplace_back(*Version::parse_prefix(version), Offer{&framework, &row, recipe, version});

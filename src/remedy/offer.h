@@ -24,6 +24,8 @@ struct Offer {
   /// Its components, without cuDNN if this release uses none.
   [[nodiscard]] Strings uses() const;
   [[nodiscard]] bool suits(const std::optional<Version>& python, const std::optional<Version>& glibc) const;
+  /// False if it needs a version of that package, such as NumPy, that `other` rules out.
+  [[nodiscard]] bool goes_with(const Requirement& other) const;
   /// False if the catalog cannot say whether it has code for the GPU.
   [[nodiscard]] bool is_known_for(const Catalog& catalog, Capability gpu) const;
   /// As the rules would see it once installed, with that cuDNN.

@@ -123,13 +123,19 @@ class PackageSearch {
 std::optional<Fix> package_fix(const Trial& trial, const Finding& fault, std::size_t workload, Gain least) {
   const Case at = trial.case_of(workload);
   std::optional<Version> cuda = at.own_cuda();
+  for (const LoadFailure& failure : at.workload().failures) {
+    if (!cuda && failure.is_nvidia)
+      cuda = cuda_of_soname(*at.catalog().component_of_file(name_of(failure.name)), name_of(failure.name));
+  }
   if (!cuda && at.cuda()) cuda = at.cuda()->version;
   // Jars and MATLAB bring their own libraries, and a text about them says nothing of Python.
   const bool is_python_or_files =
       !at.build().id.empty() ? !at.catalog().framework(at.build().id)->module.empty() : !at.stack().is_from_text;
   if (!cuda || !is_python_or_files || at.build().kind == Build::Kind::install || !at.stack().toolbox.is_x86_64)
     return std::nullopt;
-  if (at.stack().is_from_text && (at.machine().platform != Platform::linux_pc || !at.workload().failures.empty()))
+  if (at.stack().is_from_text &&
+      (at.machine().platform > Platform::wsl ||
+       any(at.workload().failures, [](const LoadFailure& each) { return each.need != Need::required; })))
     return std::nullopt;
   const PackageSearch search(trial, fault, workload, *cuda, least);
   if (const std::vector<Wanted> strays = strays_of(at, *cuda); !strays.empty() && !fault.files.empty()) {

@@ -75,6 +75,35 @@ Document target_of(const Stack& stack) {
   return json;
 }
 
+Document probes_of(const Stack& stack) {
+  Document probes = Document::array();
+  for (const Workload& workload : stack.workloads) {
+    const Probed& probed = workload.probed;
+    std::map<int, Document> by_device;
+    for (const OperationResult& result : probed.results) {
+      by_device.try_emplace(result.device, Document::array())
+          .first->second.add(Document::table()
+                                 .set("operation", result.operation)
+                                 .set("precision", text_or_null(result.precision))
+                                 .set("outcome", name_of(result.ending))
+                                 .set("call", text_or_null(result.call))
+                                 .set("detail", text_or_null(result.detail))
+                                 .set("milliseconds", Document::number(result.milliseconds))
+                                 .set("gflops", result.gflops > 0 ? Document::number(result.gflops) : Document()));
+    }
+    for (const auto& [device, operations] : by_device) {
+      const std::optional<std::int64_t> first = probed.time_to_first_result(device);
+      probes.add(Document::table()
+                     .set("subject", subject_of(stack, workload))
+                     .set("device", Document::number(device))
+                     .set("gpu", probed.gpus.empty() ? Document() : Document(probed.gpu_name(device)))
+                     .set("first_result_milliseconds", first ? Document::number(*first) : Document())
+                     .set("operations", operations));
+    }
+  }
+  return probes;
+}
+
 Document workloads_of(const Report& report) {
   Document array = Document::array();
   for (std::size_t i = 0; i < report.workloads.size(); ++i) {
@@ -145,6 +174,7 @@ Document report_json(const Report& report) {
                       .set("machine", json_of(report.stack.machine))
                       .set("workloads", workloads_of(report))
                       .set("libraries", libraries_of(report.stack));
+  if (const Document probes = probes_of(report.stack); !probes.items().empty()) json.set("probes", probes);
   if (report.stack.is_from_text) {
     Document facts = Document::table();
     for (const StatedFact& fact : report.stack.stated) facts.set(fact.name, fact.value);

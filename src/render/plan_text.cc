@@ -18,6 +18,7 @@ void print_other_ways(const Plan& plan, Terminal& out) {
       if (shown.size() == planned) out.end_line().put("Other ways:", Ink::bold).end_line();
       out.put("  - ").put(summary_of(fix)).end_line();
       print_commands(fix, out);
+      out.put("    for: " + finding.summary, Ink::dim).end_line();
       shown.push_back(fix.summary);
     }
   }

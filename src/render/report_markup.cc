@@ -1,4 +1,5 @@
 #include "base/format.h"
+#include "render/probe_table.h"
 #include "render/render.h"
 #include "render/terminal.h"
 
@@ -46,6 +47,11 @@ std::string as_markdown(const Report& report) {
   if (!rows.empty()) out += "\n| Layer | What | Detail |\n|---|---|---|\n";
   for (const Strings& row : rows)
     out += formatted("| {} | {} | {} |\n", row[0], markdown_text(row[1]), markdown_text(row[2]));
+  for (const ProbeTable& table : probe_tables(report)) {
+    out += formatted("\n| {} | | |\n|---|---|---|\n", markdown_text(table.title));
+    for (const Strings& row : table.rows)
+      out += formatted("| {} | {} | {} |\n", row[0], markdown_text(row[1]), markdown_text(row[2]));
+  }
   for (const Finding& finding : report.findings) {
     if (finding.is_effect) continue;
     out += formatted("\n**{} `{}`**: {}\n\n", name_of(finding.severity), name_of(finding.code),
@@ -80,6 +86,11 @@ std::string as_html(const Report& report) {
       name_of(report.verdict), html_text(report.headline));
   for (const Strings& row : stack_rows(report))
     out += formatted("<tr><th>{}<td>{}<td>{}\n", row[0], html_text(row[1]), html_text(row[2]));
+  for (const ProbeTable& table : probe_tables(report)) {
+    out += formatted("</table>\n<h2>{}</h2>\n<table>\n", html_text(table.title));
+    for (const Strings& row : table.rows)
+      out += formatted("<tr><th>{}<td>{}<td>{}\n", row[0], html_text(row[1]), html_text(row[2]));
+  }
   out += "</table>\n";
   for (const Finding& finding : report.findings) {
     if (finding.is_effect) continue;

@@ -1,4 +1,5 @@
 #include "base/format.h"
+#include "render/probe_table.h"
 #include "render/render.h"
 #include "render/text_parts.h"
 
@@ -28,6 +29,10 @@ std::string as_text(const Report& report, bool colour) {
   print_verdict(report.verdict, report.headline, out);
   const std::vector<Strings> rows = stack_rows(report);
   if (!rows.empty()) out.end_line().table(rows);
+  for (const ProbeTable& table : probe_tables(report)) {
+    out.end_line().put(table.title + ":", Ink::bold).end_line();
+    out.table(table.rows);
+  }
   print_findings(report.findings, out);
   print_gaps(report.gaps, out);
   if (!report.findings.empty()) {

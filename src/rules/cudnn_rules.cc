@@ -95,7 +95,7 @@ std::string predicted_message(const CudnnCheck& check, const Version& built, con
     values[key + "_minor"] = version.first(2).str();
     values[key + "_tuple"] = formatted("({}, {}, {})", version[0], version[1], version[2]);
     values[key + "_number"] =
-        std::to_string(version[0] * (version[0] >= 9 ? 10000 : 1000) + version[1] * 100 + version[2]);
+        std::to_string(version[0] * cudnn_major_weight(version[0]) + version[1] * 100 + version[2]);
   }
   return fill_in(check.message, values);
 }

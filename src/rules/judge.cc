@@ -72,7 +72,7 @@ Judgement judge_workload(const Case& at) {
     check_known_issues(at, judgement);
   }
   for (const auto rule : {check_artifacts_agree, check_lost_files, check_missing_libraries, check_missing_symbols,
-                          check_package_conflicts, note_other_copies, add_framework_remarks}) {
+                          check_package_conflicts, check_operations, note_other_copies, add_framework_remarks}) {
     rule(at, judgement);
   }
   soften_for_working_gpus(at, judgement);

@@ -62,6 +62,7 @@ void check_known_issues(const Case& at, Judgement& judgement) {
   gpus.push_back(nullptr);
   for (const KnownIssue& issue : at.catalog().known_issues) {
     if ((!issue.framework.empty() && issue.framework != at.build().id) || (issue.several_gpus && visible < 2)) continue;
+    if (issue.only_in_probe && at.workload().probed.results.empty()) continue;
     for (const Gpu* gpu : gpus) {
       const std::optional<Variables> values = match(at, issue, gpu);
       if (!values) continue;

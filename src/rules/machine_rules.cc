@@ -18,7 +18,8 @@ void note_machine_without_gpu(const Stack& stack, Judgement& judgement) {
   judgement.cannot_check(
       machine.driver.assumed ? "the GPU: none was named" : "the GPU and driver: this machine has no NVIDIA GPU",
       name_a_machine, true);
-  if (machine.driver.assumed) return;
+  if (machine.driver.assumed || any(stack.workloads, [](const Workload& each) { return !each.probed.results.empty(); }))
+    return;
   const Library* driver = nullptr;
   for (const Workload& workload : stack.workloads) driver = driver != nullptr ? driver : workload.find("driver");
   if (driver != nullptr && driver->identity.is_stub) return;
@@ -123,7 +124,7 @@ void check_driver_is_present(const Stack& stack, Judgement& judgement) {
                              "use builds made for your JetPack release", true);
   } else if (!driver.kernel && driver.assumed) {
     judgement.cannot_check("the driver: none was named", "name it, as in: --driver 580", true);
-  } else if (!driver.kernel && !query_failed) {
+  } else if (!driver.kernel && !query_failed && !machine.gpus.front().driver_works) {
     report_unloaded_module(machine, judgement);
   }
 }

@@ -27,6 +27,7 @@ void check_artifacts_agree(const Case& at, Judgement& judgement);
 void check_lost_files(const Case& at, Judgement& judgement);
 // These read the findings before them.
 void check_package_conflicts(const Case& at, Judgement& judgement);
+void check_operations(const Case& at, Judgement& judgement);
 void note_other_copies(const Case& at, Judgement& judgement);
 void add_framework_remarks(const Case& at, Judgement& judgement);
 

@@ -53,6 +53,7 @@ def test_the_newest_set(requirements, gpu, driver, expected):
         (["mxnet"], {"python": "3.13"}, ["mxnet", "Python 3.13"]),
         (["torch==2.3.1", "torchvision==0.25.0"], {}, ["torch==2.3.1", "torchvision==0.25.0"]),
         (["torch"], {"gpu": "v100", "driver": "595"}, ["driver 595", "the Tesla V100"]),
+        (["torch==2.2.2", "numpy>=2.1"], {}, ["torch==2.2.2", "numpy>=2.1"]),
         (["torch==2.10.0+cpu"], {}, ["torch==2.10.0+cpu"]),
     ],
 )
@@ -61,7 +62,7 @@ def test_the_demands_that_clash(requirements, machine, clash):
     assert (advice["verdict"], advice["clash"], advice["install"]) == ("broken", clash, [])
 
 
-@pytest.mark.parametrize("requirement", ["torch==9.0", "numpy"])
+@pytest.mark.parametrize("requirement", ["torch==9.0", "numpy", "jax==0.4.6"])
 def test_what_the_catalog_lacks_is_unknown(requirement):
     assert advise(requirement)["verdict"] == "unknown"
 
@@ -116,3 +117,15 @@ def test_bad_files(tmp_path, name, content, message):
     result = gpuvet("advise", "-r", tmp_path / name)
     assert result.returncode == 2
     assert message in result.stderr
+
+
+def test_other_packages_cannot_replace_the_build():
+    assert advise("torch==2.11.0", "vllm", gpu="v100")["commands"][-1].endswith("vllm torch==2.11.0+cu126")
+
+
+def test_a_framework_from_a_url_leaves_the_answer_open():
+    assert advise("torch @ https://example.org/torch.whl", "torchvision")["verdict"] == "unknown"
+
+
+def test_a_refusal_names_the_lowest_driver_that_would_do():
+    assert "With driver 525, " in advise("torch>=2.8", gpu="v100", driver="470")["remarks"][0]

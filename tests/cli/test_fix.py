@@ -9,7 +9,6 @@ import time
 
 import pytest
 from harness import (
-    A100,
     GPUVET,
     check,
     gpuvet,
@@ -22,6 +21,7 @@ from harness import (
     without_privileges,
 )
 
+T4 = ("--gpu", "t4", "--driver", "580")
 VERSION = "import toy; print(toy.version)"
 MARK_OF_GPU_CODE = '__attribute__((section(".nv_fatbin"))) const char code[16] = {0};'
 
@@ -65,11 +65,11 @@ def test_a_search_fix_reaches_a_bare_interpreter_and_can_be_undone(venv, tmp_pat
     env = {variable: tmp_path / ("old" if variable == "LD_LIBRARY_PATH" else "old/libcudnn.so.7")}
     before = state_of(venv)
     assert "undefined symbol: cudnnNew" in python(venv, env).stderr
-    plan = gpuvet_json("fix", venv, *A100, env=env)
+    plan = gpuvet_json("fix", venv, *T4, env=env)
     assert [(step["command"], step["verified"]) for step in plan["plan"]] == [(f"unset {variable}", "files")]
     assert (plan["verdict"], plan["remaining"], state_of(venv)) == ("broken", [], before)
 
-    report = gpuvet_json("fix", venv, "--apply", "--yes", *A100, env=env)
+    report = gpuvet_json("fix", venv, "--apply", "--yes", *T4, env=env)
     assert (report["findings"], report["libraries"][0]["found_by"]) == ([], found_by)
     code = "import sys, toy; print(toy.version, sys.argv, input())"
     result = run([venv / "bin/python", "-c", code, "", "a b"], env=env, input="typed")
@@ -83,7 +83,7 @@ def test_a_search_fix_reaches_a_bare_interpreter_and_can_be_undone(venv, tmp_pat
 @pytest.mark.parametrize(("answer", "status", "is_applied"), [("", 2, False), ("n\n", 1, False), ("Y\r\n", None, True)])
 def test_it_asks_first(venv, tmp_path, answer, status, is_applied):
     env = {"LD_LIBRARY_PATH": tmp_path / "old"}
-    result = gpuvet("fix", venv, "--apply", *A100, env=env, input=answer)
+    result = gpuvet("fix", venv, "--apply", *T4, env=env, input=answer)
     assert "unset LD_LIBRARY_PATH" in result.stdout
     assert (python(venv, env).returncode == 0) == is_applied
     assert is_applied or result.returncode == status
@@ -94,13 +94,13 @@ def test_a_fix_that_would_break_another_package_is_not_offered(venv, tmp_path):
     other = library(site(venv) / "other/core.so", MARK_OF_GPU_CODE, helper)
     add_package(venv, "other", "1.0", [other])
     env = {"LD_LIBRARY_PATH": tmp_path / "old"}
-    command = check(venv, *A100, env=env).command_of("library-shadowed")
+    command = check(venv, *T4, env=env).command_of("library-shadowed")
     code = f"import ctypes, toy; ctypes.CDLL({str(other)!r}); print(toy.version)"
     assert run(["sh", "-c", command + ' && "$0" -c "$1"', venv / "bin/python", code], env=env).stdout == "7605\n"
 
 
 def test_a_copy_of_an_environment_undoes_only_itself(venv, tmp_path):
-    gpuvet("fix", venv, "--apply", "--yes", *A100, env={"LD_LIBRARY_PATH": tmp_path / "old"})
+    gpuvet("fix", venv, "--apply", "--yes", *T4, env={"LD_LIBRARY_PATH": tmp_path / "old"})
     fixed = state_of(venv)
     run(["cp", "-a", venv, tmp_path / "copy"])
     assert gpuvet_json("fix", tmp_path / "copy", "--undo")["undone"]
@@ -111,7 +111,7 @@ def test_a_copy_of_an_environment_undoes_only_itself(venv, tmp_path):
 def test_an_environment_that_is_not_the_users_is_left_alone(venv, tmp_path):
     site(venv).chmod(0o555)
     env = {"LD_LIBRARY_PATH": tmp_path / "old", "HOME": tmp_path}
-    result = gpuvet("fix", venv, "--apply", "--yes", *A100, env=env, wrapper=without_privileges())
+    result = gpuvet("fix", venv, "--apply", "--yes", *T4, env=env, wrapper=without_privileges())
     assert result.returncode == 2
     assert "gpuvet run --target" in result.stderr
 
@@ -132,11 +132,16 @@ def half_installed(venv):
     return venv
 
 
-def test_undo_after_a_failed_install(half_installed):
+def test_a_failed_install_is_taken_back_at_once(half_installed):
     before = state_of(half_installed)
-    result = gpuvet("fix", half_installed, "--apply", "--yes", *A100, env={"ENDING": "exit(1)"})
-    assert result.returncode == 2
+    result = gpuvet("fix", half_installed, "--apply", "--yes", *T4, env={"ENDING": "exit(1)"})
+    assert (result.returncode, state_of(half_installed)) == (2, before)
     assert "--force-reinstall --no-deps nvidia-cudnn-cu11==7.6.5" in result.stderr
+
+
+def test_undo_leaves_what_was_added_later(half_installed):
+    before = state_of(half_installed)
+    gpuvet("fix", half_installed, "--apply", "--yes", *T4, env={"ENDING": "pass"})
     (site(half_installed) / "mine.py").write_text("")
     assert gpuvet("fix", "--undo", env={"VIRTUAL_ENV": half_installed}).returncode == 0
     (site(half_installed) / "mine.py").unlink()
@@ -146,7 +151,7 @@ def test_undo_after_a_failed_install(half_installed):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_undo_after_an_interrupted_install(half_installed, ending):
     before = state_of(site(half_installed))
-    command = [GPUVET, "fix", half_installed, "--apply", "--yes", *A100]
+    command = [GPUVET, "fix", half_installed, "--apply", "--yes", *T4]
     with subprocess.Popen(command, env={"ENDING": "time.sleep(60)"}, start_new_session=True) as process:
         while not (site(half_installed) / "new/half").exists():
             assert process.poll() is None
@@ -159,7 +164,7 @@ def test_undo_after_an_interrupted_install(half_installed, ending):
 
 
 def test_undo_keeps_a_file_that_was_replaced_after_the_fix(half_installed):
-    gpuvet("fix", half_installed, "--apply", "--yes", *A100, env={"ENDING": "pass"})
+    gpuvet("fix", half_installed, "--apply", "--yes", *T4, env={"ENDING": "pass"})
     file = site(half_installed) / "new/half"
     file.unlink()
     file.write_text("mine")
@@ -176,9 +181,9 @@ def test_a_record_and_hook_of_format_1_still_open(venv):
     module.with_suffix(".pth").write_text("import _gpuvet_fix\n")
     roots = [os.path.relpath(module.with_suffix(suffix), record.parent) for suffix in (".py", ".pth")]
     (record / "record.json").write_text(json.dumps({"format": 1, "fixes": ["a fix"], "roots": roots}))
-    assert "devices-hidden" not in check(venv, *A100, env={"CUDA_VISIBLE_DEVICES": "-1"}).codes
+    assert "devices-hidden" not in check(venv, *T4, env={"CUDA_VISIBLE_DEVICES": "-1"}).codes
     assert gpuvet_json("fix", venv, "--undo")["undone"] == ["a fix"]
-    assert "devices-hidden" in check(venv, *A100, env={"CUDA_VISIBLE_DEVICES": "-1"}).codes
+    assert "devices-hidden" in check(venv, *T4, env={"CUDA_VISIBLE_DEVICES": "-1"}).codes
 
 
 def test_run_corrects_the_search_and_passes_everything_through(venv, tmp_path):
@@ -187,10 +192,12 @@ def test_run_corrects_the_search_and_passes_everything_through(venv, tmp_path):
     script.write_text("#!/usr/bin/env python\nimport sys, toy\nprint(toy.version, sys.argv[1:], input())\nexit(7)\n")
     script.chmod(0o755)
     env = {"LD_LIBRARY_PATH": tmp_path / "old", "PATH": f"{venv}/bin:/usr/bin"}
-    result = gpuvet("run", *A100, "--", script, "[a,b]", "--gpu", "--", "", env=env, input="typed")
+    result = gpuvet("run", *T4, "--", script, "[a,b]", "--gpu", "--", "", env=env, input="typed")
     assert (result.returncode, result.stdout) == (7, "7605 ['[a,b]', '--gpu', '--', ''] typed\n")
-    assert gpuvet("run", *A100, "sh", "-c", f"python -c '{VERSION}'", env=env).stdout == "7605\n"
-    assert gpuvet("run", *A100, "--", "sh", "-c", "kill -TERM $$", env=env).returncode == -signal.SIGTERM
+    assert gpuvet("run", *T4, "sh", "-c", f"python -c '{VERSION}'", env=env).stdout == "7605\n"
+    assert gpuvet("run", *T4, "--", "sh", "-c", "kill -TERM $$", env=env).returncode == -signal.SIGTERM
+    del env["PATH"]
+    assert gpuvet("run", *T4, "timeout", "60", venv / "bin/python", "-c", VERSION, env=env).stdout == "7605\n"
     assert gpuvet("run", "--", "no-such-command").returncode == 127
     assert state_of(venv) == before
 
@@ -206,7 +213,46 @@ def test_run_leaves_limits_and_descriptors_as_they_were(venv):
 
 def test_run_refuses_what_it_cannot_correct(half_installed):
     command = ["--", half_installed / "bin/python", "-c", "print('started')"]
-    result = gpuvet("run", *A100, *command)
+    result = gpuvet("run", *T4, *command)
     assert (result.returncode, result.stdout) == (1, "")
     assert "library-missing" in result.stderr
-    assert gpuvet("run", "--force", *A100, *command).stdout == "started\n"
+    assert gpuvet("run", "--force", *T4, *command).stdout == "started\n"
+
+
+@pytest.fixture
+def torch(tmp_path):
+    """As much of a CPU build of PyTorch as the choice of another build looks at."""
+    venv = make_venv(tmp_path / "venv", "--without-pip")
+    (site(venv) / "torch").mkdir()
+    (site(venv) / "pip").mkdir()
+    for name in ("__init__", "version"):
+        (site(venv) / f"torch/{name}.py").write_text("__version__ = '2.10.0+cpu'")
+    add_package(venv, "torch", "2.10.0+cpu")
+    add_package(venv, "torchvision", "0.25.0+cpu", requires=["torch==2.10.0"])
+    return venv
+
+
+def test_companions_move_with_the_framework_and_other_pins_hold_it(torch):
+    def best(driver):
+        return check(torch, "--gpu", "rtx 3090", "--driver", driver).finding("cpu-only-build")["fixes"][0]
+
+    assert "pip install torch==2.10.0+cu128 torchvision==0.25.0+cu128 --index-url" in best("570")["command"]
+    assert "torch==2.7.1+cu118 torchvision==0.22.1+cu118" in best("470")["command"]
+    add_package(torch, "vllm", "1.0", requires=["torch (>=2.9)"])
+    assert (best("470")["command"], best("570")["kind"]) == ("", "build")
+    assert "vllm requires torch>=2.9" in best("470")["summary"]
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        ("torch 1.10.0+cu102, RTX 3090, driver 470.82, Python 3.9", "torch==1.12.1+cu113"),
+        ("torch 1.10.0+cu102, RTX 3090, driver 470.82, Python 3.6", ""),
+        ("onnxruntime-gpu 1.31.1, RTX 3090, driver 550.54, Ubuntu", "onnxruntime-gpu==1.26.0"),
+        ("onnxruntime-gpu 1.31.1, RTX 3090, driver 551.61, windows11", ""),
+    ],
+)
+def test_a_fix_for_a_text_respects_its_python_and_system(text, offered):
+    command = gpuvet_json("explain", input=text)["findings"][0]["fixes"][0]["command"]
+    assert offered in command
+    assert bool(command) == bool(offered)

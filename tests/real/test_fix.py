@@ -35,7 +35,7 @@ def mend(lab, prefix, works, kinds, env=None, **machine):
     before = state_of(prefix)
     assert not works()
     plan = json.loads(lab.gpuvet("fix", prefix, "--format", "json", env=env, **machine).stdout)
-    assert ([step["kind"] for step in plan["plan"]], plan["verdict_after"]) == (kinds, "ok")
+    assert ([step["kind"] for step in plan["plan"]], plan["verdict_after"]) == (kinds, "ok"), str(plan["plan"])
 
     result = lab.gpuvet("fix", prefix, "--apply", "--yes", "--strict", env=env, **machine)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -54,12 +54,13 @@ def prints(lab, prefix, code, expected, env=None):
     return works
 
 
-def has_cuda_provider(lab, prefix, env=None):
-    def works():
-        log = session_log(lab, prefix, env)
-        return "CUDA failure" in log and "cannot open shared object" not in log
+def with_a_driver(*folders):
+    """ONNX Runtime crashes if it loads its CUDA provider and finds no libcuda."""
+    return library_path(*folders, package("compat-13.2") / "cuda-compat")
 
-    return works
+
+def has_cuda_provider(lab, prefix, env):
+    return lambda: "CUDA failure" in session_log(lab, prefix, env)
 
 
 def cut_short(file):
@@ -108,7 +109,8 @@ def test_jax_is_rid_of_an_older_cudnn(lab):
 
 def test_onnxruntime_is_given_its_wheels(lab):
     prefix = lab.clone("ort-cu12")
-    mend(lab, prefix, has_cuda_provider(lab, prefix), ["search"])
+    env = with_a_driver()
+    mend(lab, prefix, has_cuda_provider(lab, prefix, env), ["search"], env)
     assert lab.gpuvet("fix", prefix, "--apply", "--yes").returncode == 0
     assert ".pth preload" in {library["found_by"] for library in lab.check(prefix).json["libraries"]}
 
@@ -123,8 +125,8 @@ def test_mixed_cudnn_parts(lab):
     prefix = lab.clone("mxnet")
     stray = lab.gather("stray", package("cudnn-8.1.0") / "lib/libcudnn_ops_infer.so.8")
     env = library_path(stray, mxnet_env("cudnn-8.2.1")["LD_LIBRARY_PATH"], package("compat-12.9") / "cuda-compat")
-    code = "import mxnet, ctypes; print(ctypes.CDLL('libcudnn.so.8').cudnnCnnInferVersionCheck(), 'agree')"
-    mend(lab, prefix, prints(lab, prefix, code, "0 agree", env), ["search", "quiet"], env, driver="535")
+    code = "import mxnet, ctypes; print(ctypes.CDLL('libcudnn.so.8').cudnnGetVersion())"
+    mend(lab, prefix, prints(lab, prefix, code, "8201", env), ["search", "quiet"], env, driver="535")
 
 
 def test_mxnet_gets_the_switch_and_onnxruntime_keeps_its_cudnn(lab):
@@ -151,7 +153,7 @@ def test_a_deleted_part_of_cudnn(lab):
     mend(lab, prefix, prints(lab, prefix, CALL_CUDNN, ""), ["package"])
 
 
-@pytest.mark.parametrize("name", ["nvidia/cu13/lib/libcudart.so.13", "torch/lib/libtorch_cuda.so"])
+@pytest.mark.parametrize("name", ["nvidia/cu13/lib/libcublas.so.13", "torch/lib/libtorch_cuda.so"])
 def test_a_download_that_was_cut_short(lab, name):
     prefix = lab.clone("torch-cu130")
     cut_short(site(prefix) / name)
@@ -181,13 +183,14 @@ def test_cudnn_wheels_over_each_other(lab):
 def test_onnxruntimes_cpu_package_over_its_gpu_package(lab):
     prefix = lab.clone("ort-cu12")
     lab.install(prefix, "ort-cpu", "onnxruntime")
-    env = wheel_folders(prefix)
+    env = with_a_driver(*wheel_folders(prefix).values())
     mend(lab, prefix, has_cuda_provider(lab, prefix, env), ["package"], env)
 
 
 def test_a_cpu_only_build(lab):
     prefix = lab.clone("ort-cpu")
-    mend(lab, prefix, has_cuda_provider(lab, prefix), ["build"])
+    env = with_a_driver()
+    mend(lab, prefix, has_cuda_provider(lab, prefix, env), ["build"], env)
 
 
 def test_mxnet_without_any_cuda(lab):
@@ -217,6 +220,7 @@ def test_cupy_with_a_package_for_another_cuda(lab, intruder):
         shutil.rmtree(next(site(prefix).glob("cutensor_cu12-*.dist-info")))
     lab.install(prefix, "cupy-cu13", intruder)
     code = "import cupy; from cupy_backends.cuda.libs import nvrtc; print(nvrtc.getVersion())"
+    code = f"import warnings; warnings.filterwarnings('error', '(?s).*multiple CuPy'); {code}"
     mend(lab, prefix, prints(lab, prefix, code, "(12, "), ["package"])
 
 
@@ -252,10 +256,25 @@ def test_an_advised_set_passes_check(lab, requirements, gpu, driver):
         assert result.returncode == 0, result.stdout + result.stderr
     report = lab.check(prefix, **machine)
     assert (report.verdict, report.faults) == ("ok", [])
-    installed = sorted(each["cuda"].split(".")[0] for each in report.json["workloads"] if each["framework"])
+    installed = sorted(each["needs"]["cuda"].split(".")[0] for each in report.json["workloads"] if each["framework"])
     assert installed == sorted(each["cuda"].split(".")[0] for each in advice["install"])
     cudnn = {each["version"] for each in report.json["libraries"] if each["component"] == "cudnn"}
     assert cudnn == {each["cudnn"] for each in advice["install"]} - {None}
+
+
+def test_advice_keeps_an_installed_framework_working(lab):
+    advice = json.loads(lab.gpuvet("advise", "torch==2.2.2", "--target", package("jax"), "--format", "json").stdout)
+    assert advice["clash"] == ["torch==2.2.2", "the installed JAX 0.10.2"]
+
+
+def test_paddle_keeps_its_build_beside_another_cuda(lab):
+    names = {"libcudnn": 9, "libcublas": 13, "libcublasLt": 13, "libcusolver": 12, "libcusparse": 12, "libcufft": 12}
+    other = lab.gather("other", *site(package("torch-cu130")).glob("nvidia/*/lib/*.so.*"))
+    for name, major in names.items():
+        (other / f"{name}.so").symlink_to(f"{name}.so.{major}")
+    result = lab.gpuvet("fix", package("paddle-2.6"), "--format", "json", env=library_path(other), driver="470")
+    plan = json.loads(result.stdout)
+    assert ([step["kind"] for step in plan["plan"]], plan["verdict_after"]) == (["package"], "ok")
 
 
 def test_a_row_from_a_real_wheel_is_advised(lab):

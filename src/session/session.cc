@@ -1,12 +1,9 @@
-#include "cli/session.h"
+#include "session/session.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
-#include <cstdio>
-#include <cstdlib>
 
 #include "base/format.h"
 #include "base/path.h"
@@ -14,7 +11,6 @@
 #include "collect/machine.h"
 #include "collect/nvml_child.h"
 #include "collect/target.h"
-#include "render/terminal.h"
 
 namespace gpuvet {
 namespace {
@@ -74,19 +70,19 @@ Variables own_variables(const Strings& overrides) {
   return variables;
 }
 
-Session::Session(Options options)
-    : options_(std::move(options)),
-      scenario_(own_surroundings(options_.variables)),
-      catalog_(load_catalog(site_files(files_, options_.catalogs, scenario_))),
+Session::Session(Survey survey)
+    : survey_(std::move(survey)),
+      scenario_(own_surroundings(survey_.variables)),
+      catalog_(load_catalog(site_files(files_, survey_.catalogs, scenario_))),
       inventory_(files_, catalog_) {}
 
 void Session::read_machine(bool looks_here) {
   std::vector<Gpu> gpus;
-  for (const std::string& name : options_.gpus) gpus.push_back(gpu_named(catalog_, name));
-  const std::optional<Version> driver = driver_named(options_.driver, catalog_);
+  for (const std::string& name : survey_.gpus) gpus.push_back(gpu_named(catalog_, name));
+  const std::optional<Version> driver = driver_named(survey_.driver, catalog_);
   const auto ask_nvml = [&](const std::string& library) {
-    const std::chrono::duration<double> limit(options_.driver_timeout);
-    return run_child({"/proc/self/exe", nvml_child_argument, library},
+    const std::chrono::duration<double> limit(survey_.driver_timeout);
+    return run_child({survey_.program, nvml_child_argument, library},
                      std::chrono::ceil<std::chrono::milliseconds>(limit));
   };
   const bool is_all_assumed = !looks_here || (!gpus.empty() && driver);
@@ -96,39 +92,9 @@ void Session::read_machine(bool looks_here) {
 
 void Session::read_target() {
   inventory_.set_target(
-      gpuvet::read_target(inventory_, {options_.target, options_.imports, options_.will_build}, scenario_));
+      gpuvet::read_target(inventory_, {survey_.target, survey_.imports, survey_.will_build}, scenario_));
   const std::optional<Environment>& environment = inventory_.target().environment;
   if (environment && environment->hook) scenario_ = environment->hook->applied_to(scenario_);
-}
-
-void allow_many_open_files(bool many) {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  static const rlim_t at_start = limit.rlim_cur;
-  limit.rlim_cur = many ? limit.rlim_max : at_start;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-bool wants_colour() {
-  const char* no_colour = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
-  if (no_colour != nullptr && *no_colour != '\0') return false;
-  return isatty(STDOUT_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
-
-void print(const std::string& output) {
-  if (std::fwrite(output.data(), 1, output.size(), stdout) != output.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write the output");
-  }
-}
-
-void print_error(const std::string& message) {
-  static_cast<void>(std::fputs(formatted("gpuvet: {}\n", harmless(message)).c_str(), stderr));
-}
-
-int exit_status_of(Verdict verdict, bool strict) {
-  if (verdict == Verdict::broken || (verdict == Verdict::degraded && strict)) return exit_broken;
-  return verdict == Verdict::unknown ? exit_unknown : exit_ok;
 }
 
 }  // namespace gpuvet

@@ -1,0 +1,45 @@
+# libgpuvet, shared and static, and what lets CMake and pkg-config find it.
+include(CMakePackageConfigHelpers)
+
+file(RELATIVE_PATH program_from_library "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_BINDIR}/gpuvet")
+add_parts(gpuvet_capi OBJECT capi)
+target_include_directories(gpuvet_capi PRIVATE include)
+target_compile_definitions(gpuvet_capi PRIVATE GPUVET_PROGRAM_FROM_LIBRARY="${program_from_library}"
+                                               GPUVET_INSTALLED_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/gpuvet")
+set(library_objects $<TARGET_OBJECTS:gpuvet_capi> $<TARGET_OBJECTS:gpuvet_core>)
+
+add_library(gpuvet_shared SHARED ${library_objects})
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: gpuvet_*; local: *; };\n")
+target_link_options(gpuvet_shared PRIVATE "LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map,--gc-sections")
+target_link_libraries(gpuvet_shared PRIVATE ${shared_dependencies})
+set_target_properties(gpuvet_shared PROPERTIES EXPORT_NAME gpuvet VERSION ${PROJECT_VERSION} SOVERSION 0
+                                               INSTALL_RPATH_USE_LINK_PATH ON)
+
+# One object in which only the C interface is global, so that nothing in it can clash with a host's own copy of fmt.
+add_custom_command(
+  OUTPUT whole_library.o
+  COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o whole_library.o ${library_objects}
+  COMMAND "${CMAKE_OBJCOPY}" --wildcard "--keep-global-symbol=gpuvet_*" whole_library.o
+  DEPENDS gpuvet_capi gpuvet_core ${library_objects}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(gpuvet_static STATIC "${PROJECT_BINARY_DIR}/whole_library.o")
+target_link_libraries(gpuvet_static INTERFACE ${shared_dependencies} -lstdc++ -lm)
+set_target_properties(gpuvet_static PROPERTIES EXPORT_NAME static LINKER_LANGUAGE CXX)
+
+foreach(library gpuvet_shared gpuvet_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME gpuvet)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+add_library(gpuvet::gpuvet ALIAS gpuvet_shared)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gpuvet")
+write_basic_package_version_file(gpuvetConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+file(RELATIVE_PATH include_from_library "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+list(JOIN shared_dependencies " " private_libraries)
+configure_file(cmake/gpuvet.pc.in gpuvet.pc @ONLY)
+install(TARGETS gpuvet_shared gpuvet_static EXPORT gpuvet)
+install(EXPORT gpuvet NAMESPACE gpuvet:: FILE gpuvetConfig.cmake DESTINATION "${package_folder}")
+install(FILES "${PROJECT_BINARY_DIR}/gpuvetConfigVersion.cmake" DESTINATION "${package_folder}")
+install(FILES "${PROJECT_BINARY_DIR}/gpuvet.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+install(DIRECTORY include/gpuvet TYPE INCLUDE)

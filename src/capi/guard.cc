@@ -1,0 +1,209 @@
+#include <gpuvet/gpuvet.h>
+
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/format.h"
+#include "capi/host.h"
+#include "capi/probe_cache.h"
+#include "render/terminal.h"
+#include "session/probing.h"
+
+namespace gpuvet {
+
+constexpr int most_devices = 64;
+
+/// For each gpuvet_operation: its name in warnings, and the probe's operations that stand for it.
+struct GuardedOperation {
+  const char* name;
+  std::array<const char*, 2> probed_by;
+};
+constexpr std::array<GuardedOperation, 6> guarded = {
+    {{"convolution", {"conv-forward", ""}},
+     {"convolution gradients", {"conv-input-gradient", "conv-filter-gradient"}},
+     {"transposed convolution", {"conv-transposed", ""}},
+     {"batch norm", {"batch-norm-inference", "batch-norm-training"}},
+     {"pooling", {"pooling", ""}},
+     {"activation", {"activation", ""}}}};
+
+enum class Standing : char { cold, fails_once, warm, refused };
+
+bool is_valid(gpuvet_use use) {
+  return use.device >= 0 && use.device < most_devices && static_cast<unsigned>(use.operation) < guarded.size() &&
+         static_cast<unsigned>(use.precision) <= GPUVET_HALF;
+}
+
+const char* precision_of(gpuvet_use use) { return use.precision == GPUVET_HALF ? "half" : "float"; }
+
+bool bears_on(const OperationResult& result, gpuvet_use use) {
+  if (result.device != use.device) return false;
+  return result.operation == "context" || result.operation == "cudnn-handle" ||
+         (result.precision == precision_of(use) && contains(guarded[use.operation].probed_by, result.operation));
+}
+
+class OperationGuard {
+ public:
+  using Ending = OperationResult::Ending;
+
+  explicit OperationGuard(const gpuvet_guard_options& options)
+      : options_(options), session_(look_at_host(options.built_with_cuda, options.built_with_cudnn)) {
+    const bool has_cudnn = any(session_->inventory().target().consumers.front().steps,
+                               [](const LoadStep& step) { return mentions_cudnn(step.candidates.front()); });
+    if (!has_cudnn) {
+      for (std::atomic<Standing>& standing : standings_) standing = Standing::refused;
+      warn("cuDNN is not loaded, so built-in code is used");
+    } else if (options.skip_probe == 0) {
+      take_probe();
+    }
+  }
+
+  [[nodiscard]] Standing standing(gpuvet_use use) const {
+    return standings_[index_of(use)].load(std::memory_order_acquire);
+  }
+
+  void warm_up(gpuvet_use use, gpuvet_call call, void* data) {
+    std::unique_lock lock(warming_);
+    if (standing(use) >= Standing::warm) return;
+    const char* status = call(data);
+    if (status != nullptr && !means_no_memory(status)) status = call(data);
+    if (status != nullptr && means_no_memory(status)) return;
+    for (Standing from : {Standing::cold, Standing::fails_once}) {
+      if (status == nullptr) standings_[index_of(use)].compare_exchange_strong(from, Standing::warm);
+    }
+    const bool is_news = status != nullptr && refuse(use);
+    lock.unlock();
+    if (is_news) warn_of_failure(use, status);
+  }
+
+  gpuvet_next report(gpuvet_use use, const char* status) {
+    if (means_no_memory(status)) return GPUVET_OUT_OF_MEMORY;
+    Standing from = Standing::fails_once;
+    if (standings_[index_of(use)].compare_exchange_strong(from, Standing::warm)) return GPUVET_RETRY;
+    if (refuse(use)) warn_of_failure(use, status);
+    return GPUVET_FALL_BACK;
+  }
+
+ private:
+  static bool mentions_cudnn(const std::string& path) { return mentions(path.substr(path.rfind('/')), "libcudnn"); }
+  static std::size_t index_of(gpuvet_use use) {
+    return (static_cast<std::size_t>(use.device) * guarded.size() + use.operation) * 2 + use.precision;
+  }
+
+  /// True for the one caller that changes it.
+  bool refuse(gpuvet_use use) { return standings_[index_of(use)].exchange(Standing::refused) != Standing::refused; }
+
+  void warn(const std::string& message) const {
+    if (options_.warn != nullptr) options_.warn(harmless(message).c_str(), options_.warn_data);
+  }
+
+  // The rules of `gpuvet probe`, on these failures alone.
+  std::string cause_of(std::vector<OperationResult> failures) {
+    const std::lock_guard lock(judging_);
+    const Report report = diagnose_probed(*session_, {{probed_.gpus, probed_.driver_cuda, std::move(failures)}});
+    const auto* cause = find_first(report.findings, [](const Finding& finding) {
+      return any(finding.evidence, [](const Evidence& each) { return each.label == "probe"; });
+    });
+    return cause != nullptr ? "The likely cause: " + cause->summary
+                            : "The cause is not known; `gpuvet probe` shows more";
+  }
+
+  void warn_of_failure(gpuvet_use use, const char* status) {
+    const GuardedOperation& operation = guarded[use.operation];
+    std::vector<OperationResult> failures = {
+        {operation.probed_by[0], precision_of(use), "cudnn", use.device, Ending::fails, "", status}};
+    // The probe's own edge case tells why a host's batch norm is refused.
+    for (const OperationResult& result : probed_.results) {
+      if (use.operation == GPUVET_BATCH_NORM && result.operation == "batch-norm-epsilon" && result.is_fault())
+        failures.push_back(result);
+    }
+    warn(formatted("cuDNN's {} ({}) failed on GPU {} with {}; built-in code is used from now on. {}", operation.name,
+                   precision_of(use), use.device, status, cause_of(failures)));
+  }
+
+  void take_probe() {
+    const Variables& variables = session_->scenario().variables;
+    try {
+      probed_ = probe_with_cache(
+          *session_, options_.cache_folder != nullptr ? options_.cache_folder : usual_cache_folder(variables));
+    } catch (const Error&) {
+      return;  // With no program to probe with, cuDNN is trusted until it fails.
+    }
+    for (int device = 0; device < std::clamp<int>(static_cast<int>(probed_.gpus.size()), 1, most_devices); ++device)
+      take_probe_of(device);
+  }
+
+  void take_probe_of(int device) {
+    Strings refused;
+    std::vector<OperationResult> failures;
+    for (std::size_t i = 0; i < 2 * guarded.size(); ++i) {
+      const gpuvet_use use = {device, static_cast<gpuvet_operation>(i / 2), static_cast<gpuvet_precision>(i % 2)};
+      for (const OperationResult& result : probed_.results) {
+        // A GPU in exclusive mode that the host holds is closed to the child, and says nothing about cuDNN.
+        if (!result.is_fault() || !bears_on(result, use) || mentions(result.detail, "UNAVAILABLE")) continue;
+        if (result.ending == Ending::first_call_fails) {
+          if (standing(use) == Standing::cold) standings_[index_of(use)] = Standing::fails_once;
+        } else if (refuse(use)) {
+          add_once(refused, guarded[use.operation].name);
+          failures.push_back(result);
+        }
+      }
+    }
+    if (refused.empty()) return;
+    const std::string what = refused.size() == guarded.size() ? "cuDNN" : "cuDNN's " + listed(refused);
+    warn(formatted("{} failed a test on GPU {} ({}); built-in code is used instead. {}", what, device,
+                   failures.front().detail, cause_of(failures)));
+  }
+
+  gpuvet_guard_options options_;
+  std::unique_ptr<Session> session_;
+  Probed probed_;
+  std::array<std::atomic<Standing>, most_devices * guarded.size() * 2> standings_{};
+  std::mutex warming_;
+  std::mutex judging_;
+};
+
+}  // namespace gpuvet
+
+struct gpuvet_guard {
+  gpuvet::OperationGuard self;
+};
+
+gpuvet_guard* gpuvet_guard_create(const gpuvet_guard_options* options) {
+  // A host that was built with an older header passes fewer fields.
+  gpuvet_guard_options own{};
+  if (options != nullptr) std::memcpy(&own, options, std::min(options->size, sizeof own));
+  try {
+    return new gpuvet_guard{gpuvet::OperationGuard(own)};
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+void gpuvet_guard_free(gpuvet_guard* guard) { delete guard; }
+
+int gpuvet_guard_allows(const gpuvet_guard* guard, gpuvet_use use) {
+  return guard != nullptr && gpuvet::is_valid(use) && guard->self.standing(use) != gpuvet::Standing::refused ? 1 : 0;
+}
+
+int gpuvet_guard_warm_up(gpuvet_guard* guard, gpuvet_use use, gpuvet_call call, void* data) {
+  if (guard == nullptr || !gpuvet::is_valid(use)) return 0;
+  try {
+    if (call != nullptr && guard->self.standing(use) < gpuvet::Standing::warm) guard->self.warm_up(use, call, data);
+  } catch (...) {
+    return 0;
+  }
+  return gpuvet_guard_allows(guard, use);
+}
+
+gpuvet_next gpuvet_guard_report(gpuvet_guard* guard, gpuvet_use use, const char* status) {
+  try {
+    if (status == nullptr) status = "an unnamed status";
+    if (guard != nullptr && gpuvet::is_valid(use)) return guard->self.report(use, status);
+    return gpuvet::means_no_memory(status) ? GPUVET_OUT_OF_MEMORY : GPUVET_FALL_BACK;
+  } catch (...) {
+    return GPUVET_FALL_BACK;
+  }
+}

@@ -1,0 +1,55 @@
+#include "capi/host.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "base/mapped.h"
+#include "base/path.h"
+#include "collect/python.h"
+
+namespace gpuvet {
+
+std::string find_program() {
+  FileSystem files;
+  if (const char* named = secure_getenv("GPUVET_PROGRAM")) return named;
+  static const char mark = 0;
+  Dl_info self{};
+  const std::string own_folder =
+      dladdr(&mark, &self) != 0 && self.dli_fname != nullptr ? folder_of(self.dli_fname) : "";
+  for (const std::string& path :
+       {path_in(own_folder, GPUVET_PROGRAM_FROM_LIBRARY), std::string(GPUVET_INSTALLED_PROGRAM)}) {
+    if (path.starts_with('/') && files.is_file(path)) return path;
+  }
+  const char* folders = secure_getenv("PATH");
+  return find_on_path(files, "gpuvet", {.variables = {{"PATH", folders != nullptr ? folders : ""}}}).value_or("");
+}
+
+std::unique_ptr<Session> look_at_host(int built_with_cuda, int built_with_cudnn) {
+  auto session = std::make_unique<Session>(Survey{.program = find_program()});
+  Target target;
+  target.path = session->inventory().real_path("/proc/self/exe");
+  target.description = "this process";
+  target.all_are_used = true;
+  Consumer& host = target.consumers.emplace_back();
+  host.program = target.path;
+  host.build.kind = Build::Kind::program;
+  host.build.name = name_of(target.path);
+  host.build.path = target.path;
+  if (built_with_cuda > 0) host.build.cuda = {cuda_version_of(built_with_cuda), "the program's own word"};
+  if (built_with_cudnn > 0) host.build.cudnn = {cudnn_version_of(built_with_cudnn), "the program's own word"};
+  Strings loaded;
+  for (const std::string& path : mapped_libraries()) {
+    if (session->catalog().component_of_file(name_of(path)) == nullptr) continue;
+    loaded.push_back(path_in(session->scenario().working_folder, path));
+    host.steps.push_back({.candidates = {loaded.back()}, .lazy = true});
+    // What one of them needs was found, by whatever means the host has.
+    add_once(host.own_folders, folder_of(loaded.back()));
+  }
+  if (built_with_cuda > 0) host.steps.push_back({.candidates = {"libcuda.so.1"}, .time = LoadTime::first_use});
+  session->inventory().set_target(std::move(target));
+  session->read_machine();
+  return session;
+}
+
+}  // namespace gpuvet

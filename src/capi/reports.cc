@@ -1,0 +1,101 @@
+#include <gpuvet/gpuvet.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/format.h"
+#include "capi/host.h"
+#include "paste/read_stack.h"
+#include "remedy/diagnose.h"
+#include "render/render.h"
+#include "render/terminal.h"
+
+struct gpuvet_result {
+  gpuvet_verdict verdict;
+  std::string message;
+  std::string json;
+};
+
+namespace gpuvet {
+namespace {
+
+std::string message_of(const Report& report) {
+  Strings all = {formatted("{}: {}", name_of(report.verdict), report.headline)};
+  for (const Finding& finding : report.findings) {
+    if (finding.is_effect) continue;
+    all.push_back(formatted("{}[{}]: {}", name_of(finding.severity), name_of(finding.code), finding.summary));
+    if (finding.fixes.empty()) continue;
+    const Fix& fix = finding.fixes.front();
+    all.push_back(formatted("  fix: {}{}", summary_of(fix), fix.command.empty() ? "" : ": " + fix.command));
+  }
+  for (const Gap& gap : report.gaps) {
+    if (gap.decisive) all.push_back("not checked: " + gap.what);
+  }
+  for (std::string& line : all) line = harmless(line);
+  return join(all, "\n");
+}
+
+template <class Make>
+gpuvet_result* result_of(Make make) noexcept {
+  constexpr std::array verdicts = {GPUVET_OK, GPUVET_UNKNOWN, GPUVET_DEGRADED, GPUVET_BROKEN};
+  try {
+    try {
+      const Report report = make();
+      return new gpuvet_result{verdicts.at(static_cast<std::size_t>(report.verdict)), message_of(report),
+                               as_json(report)};
+    } catch (const std::exception& error) {
+      return new gpuvet_result{GPUVET_BAD_CALL, harmless(error.what()), "null"};
+    }
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+Report check_of(Session& session) { return diagnose(session.inventory(), session.scenario(), session.catalog()); }
+
+}  // namespace
+}  // namespace gpuvet
+
+const char* gpuvet_version() { return GPUVET_VERSION; }
+
+gpuvet_result* gpuvet_check_process(int built_with_cuda, int built_with_cudnn) {
+  return gpuvet::result_of([&] { return gpuvet::check_of(*gpuvet::look_at_host(built_with_cuda, built_with_cudnn)); });
+}
+
+gpuvet_result* gpuvet_check_target(const char* target, const char* gpu, const char* driver) {
+  return gpuvet::result_of([&] {
+    gpuvet::Survey survey = {.program = gpuvet::find_program()};
+    if (target != nullptr) survey.target = target;
+    if (gpu != nullptr && *gpu != '\0') survey.gpus = {gpu};
+    if (driver != nullptr) survey.driver = driver;
+    gpuvet::Session session(survey);
+    session.read_target();
+    session.read_machine();
+    return gpuvet::check_of(session);
+  });
+}
+
+gpuvet_result* gpuvet_explain(const char* text, size_t size) {
+  return gpuvet::result_of([&] {
+    constexpr std::size_t piece_size = 1U << 20U;
+    std::string_view left(text, text != nullptr ? size : 0);
+    const gpuvet::Transcript transcript = gpuvet::read_transcript([&] {
+      std::string piece(left.substr(0, piece_size));
+      left.remove_prefix(piece.size());
+      return piece;
+    });
+    const gpuvet::Catalog catalog = gpuvet::load_catalog();
+    return gpuvet::diagnose(gpuvet::read_stack(transcript, catalog, std::nullopt), catalog);
+  });
+}
+
+gpuvet_verdict gpuvet_result_verdict(const gpuvet_result* result) {
+  return result != nullptr ? result->verdict : GPUVET_BAD_CALL;
+}
+const char* gpuvet_result_message(const gpuvet_result* result) {
+  return result != nullptr ? result->message.c_str() : "out of memory";
+}
+const char* gpuvet_result_json(const gpuvet_result* result) {
+  return result != nullptr ? result->json.c_str() : "null";
+}
+void gpuvet_result_free(gpuvet_result* result) { delete result; }

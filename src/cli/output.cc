@@ -1,0 +1,45 @@
+#include "cli/output.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "base/format.h"
+#include "render/terminal.h"
+
+namespace gpuvet {
+
+void allow_many_open_files(bool many) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  static const rlim_t at_start = limit.rlim_cur;
+  limit.rlim_cur = many ? limit.rlim_max : at_start;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+bool wants_colour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  if (no_colour != nullptr && *no_colour != '\0') return false;
+  return isatty(STDOUT_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+void print(const std::string& output) {
+  if (std::fwrite(output.data(), 1, output.size(), stdout) != output.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write the output");
+  }
+}
+
+void print_error(const std::string& message) {
+  static_cast<void>(std::fputs(formatted("gpuvet: {}\n", harmless(message)).c_str(), stderr));
+}
+
+int exit_status_of(Verdict verdict, bool strict) {
+  if (verdict == Verdict::broken || (verdict == Verdict::degraded && strict)) return exit_broken;
+  return verdict == Verdict::unknown ? exit_unknown : exit_ok;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "model/finding.h"
+#include "render/render.h"
+
+namespace gpuvet {
+
+/// Every library that is read stays open, and several frameworks together have hundreds. `false` puts the limit back.
+void allow_many_open_files(bool many);
+bool wants_colour();
+void print(const std::string& output);
+void print_error(const std::string& message);
+int exit_status_of(Verdict verdict, bool strict);
+
+template <class Result>
+void print(const Result& result, const Options& options) {
+  if constexpr (std::is_same_v<Result, Report>) {
+    if (options.format == "markdown") return print(as_markdown(result));
+    if (options.format == "html") return print(as_html(result));
+  }
+  print(options.format == "json" ? as_json(result) : as_text(result, wants_colour()));
+}
+
+}  // namespace gpuvet

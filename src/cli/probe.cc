@@ -1,0 +1,36 @@
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/format.h"
+#include "cli/output.h"
+#include "session/probing.h"
+
+namespace gpuvet {
+
+int run_probe(const Options& options) {
+  Session session(options);
+  session.read_target();
+  session.read_machine();
+  if (session.inventory().target().consumers.empty()) {
+    Target target = session.inventory().target();
+    target.consumers.emplace_back().build = {.kind = Build::Kind::install, .name = "the driver alone"};
+    session.inventory().set_target(target);
+  }
+  const bool is_watched = isatty(STDERR_FILENO) == 1;
+  ProbeSettings settings = {
+      options.program, session.scenario().variables,
+      std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(options.timeout)), !options.quick};
+  settings.on_progress = [&](int device, const std::string& operation) {
+    if (is_watched)
+      static_cast<void>(std::fputs(formatted("\r\x1b[Kprobing GPU {}: {}", device, operation).c_str(), stderr));
+    if (!is_watched && operation == "context") print_error(formatted("probing GPU {}", device));
+  };
+  const std::vector<Probed> probed = probe_target(session, settings);
+  if (is_watched) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+  const Report report = diagnose_probed(session, probed);
+  print(report, options);
+  return exit_status_of(report.verdict, options.strict);
+}
+
+}  // namespace gpuvet

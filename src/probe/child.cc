@@ -1,0 +1,140 @@
+#include "probe/child.h"
+
+#include <dlfcn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+
+#include "base/format.h"
+#include "base/mapped.h"
+#include "model/identity.h"
+#include "probe/operations.h"
+#include "probe/protocol.h"
+
+namespace gpuvet {
+namespace {
+
+void say(const std::string& line) {
+  if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0) _exit(1);
+}
+
+std::int64_t milliseconds_since_start() {
+  static const auto start = std::chrono::steady_clock::now();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start).count();
+}
+
+void describe_gpus(Device& device) {
+  using namespace nvidia;
+  int number = 0;
+  device.cuda(cuDriverGetVersion, &number);
+  say(line_of_driver(cuda_version_of(number)));
+  int count = 0;
+  device.cuda(cuInit, 0);
+  device.cuda(cuDeviceGetCount, &count);
+  for (int index = 0; index < count; ++index) {
+    std::array<char, 256> name{};
+    int major = 0;
+    int minor = 0;
+    device.cuda(cuDeviceGet, &number, index);
+    device.cuda(cuDeviceGetName, name.data(), static_cast<int>(name.size()) - 1, number);
+    device.cuda(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, number);
+    device.cuda(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, number);
+    if (index == device.number) device.capability = major * 10 + minor;
+    say(line_of(Gpu{name.data(), Capability{major * 10 + minor}}));
+  }
+}
+
+// With little memory left, cuDNN and cuBLAS fail with statuses that say nothing of it.
+std::optional<std::string> memory_shortage(const Device& device, const std::string& status) {
+  constexpr std::size_t enough = 256U << 20U;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (device.capability != 0 && device.cuda.unchecked(nvidia::cuMemGetInfo_v2, &free, &total) == 0 && free < enough)
+    return formatted("{}, with {} of {} MiB free", status, free >> 20U, total >> 20U);
+  return means_no_memory(status) ? std::optional(status) : std::nullopt;
+}
+
+void attempt(const Operation& operation, Device& device, OperationResult& result) {
+  using Ending = OperationResult::Ending;
+  constexpr int first_with_half = 53;
+  try {
+    const Reading reading = operation.run(device);
+    result.ending = reading.wrong.empty() ? Ending::passes : Ending::wrong_numbers;
+    result.detail = reading.wrong;
+    result.gflops = reading.gflops;
+  } catch (const CallFailed& failure) {
+    const std::optional<std::string> shortage = memory_shortage(device, failure.what());
+    const bool lacks_half = operation.precision == "half" && device.capability < first_with_half &&
+                            (mentions(failure.what(), "ARCH_MISMATCH") || mentions(failure.what(), "NOT_SUPPORTED"));
+    result.ending = shortage ? Ending::memory_taken : lacks_half ? Ending::not_run : Ending::fails;
+    result.call = failure.call;
+    result.detail = shortage.value_or(failure.what());
+  }
+}
+
+OperationResult run_twice(const Operation& operation, Device& device, std::int64_t start) {
+  using Ending = OperationResult::Ending;
+  OperationResult first = {operation.name, operation.precision, operation.component, device.number};
+  OperationResult second = first;
+  attempt(operation, device, first);
+  first.since_start = second.since_start = milliseconds_since_start();
+  first.milliseconds = second.milliseconds = first.since_start - start;
+  if (operation.measures_speed() || (first.ending != Ending::passes && first.ending != Ending::fails)) return first;
+  attempt(operation, device, second);
+  if (first.ending == Ending::passes) return second;
+  if (second.ending == Ending::wrong_numbers) return second;
+  if (second.ending == Ending::passes) first.ending = Ending::first_call_fails;
+  return first;
+}
+
+// The list has each library after those that it needs, so all that comes before a component's own is loaded with it.
+void open_through(const std::string& component, std::vector<Strings>& libraries, Device& device) {
+  const std::map<std::string, NvidiaLibrary*> own = {
+      {"driver", &device.cuda}, {"cublas", &device.cublas}, {"cudnn", &device.cudnn}, {"cutensor", &device.cutensor}};
+  while (any(libraries, [&](const Strings& each) { return each[0] == component; })) {
+    const Strings library = libraries.front();
+    libraries.erase(libraries.begin());
+    own.contains(library[0]) ? own.at(library[0])->open(library[1])
+                             : static_cast<void>(dlopen(library[1].c_str(), RTLD_LAZY));
+  }
+}
+
+}  // namespace
+
+void run_probe_child(const Strings& arguments) {
+  milliseconds_since_start();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_core = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  Device device;
+  device.number = static_cast<int>(parse_integer(arguments.at(0)).value_or(0));
+  std::vector<Strings> libraries;
+  for (const std::string& argument : arguments) {
+    const std::size_t equals = argument.find('=');
+    if (equals != std::string::npos) libraries.push_back({argument.substr(0, equals), argument.substr(equals + 1)});
+  }
+  for (const Operation& operation : all_operations()) {
+    if (!contains(arguments, operation.id())) continue;
+    const std::int64_t start = milliseconds_since_start();
+    open_through(operation.component, libraries, device);
+    try {
+      if (operation.name == "context") describe_gpus(device);
+    } catch (const CallFailed&) {
+      // The operation meets the same failure, and reports it.
+    }
+    const OperationResult result = run_twice(operation, device, start);
+    say(line_of(result));
+    const bool has_failed = result.ending > OperationResult::Ending::first_call_fails;
+    if (has_failed && (operation.is_gate() || device.cuda.unchecked(nvidia::cuCtxSynchronize) != 0)) break;
+  }
+  for (const std::string& path : mapped_libraries()) say(line_of_mapped(path));
+  say(line_of_mapped(orderly_end));
+  _exit(0);
+}
+
+}  // namespace gpuvet

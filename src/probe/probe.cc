@@ -1,0 +1,136 @@
+#include "probe/probe.h"
+
+#include <deque>
+
+#include "base/error.h"
+#include "base/format.h"
+#include "base/process.h"
+#include "probe/operations.h"
+#include "probe/protocol.h"
+
+namespace gpuvet {
+namespace {
+
+/// All operations on one GPU.
+class DeviceProbe {
+ public:
+  using Ending = OperationResult::Ending;
+
+  DeviceProbe(const std::vector<ProbeLibrary>& libraries, const ProbeSettings& settings, int device, Probed& probed)
+      : libraries_(&libraries), settings_(&settings), device_(device), probed_(&probed) {
+    for (const Operation& operation : all_operations()) {
+      if (settings.measures_speed || !operation.measures_speed()) waiting_.push_back(&operation);
+    }
+  }
+
+  void run() {
+    for (skip_hopeless(); !waiting_.empty(); skip_hopeless()) run_one_child();
+  }
+
+ private:
+  [[nodiscard]] std::optional<OperationResult> reason_to_skip(const Operation& operation) const {
+    OperationResult skipped = {operation.name, operation.precision, operation.component, device_,
+                               Ending::library_absent};
+    if (!any(*libraries_, [&](const ProbeLibrary& each) { return each.component == operation.component; }))
+      return skipped;
+    for (const OperationResult& earlier : probed_->results) {
+      const bool is_its_gate = earlier.operation == "context" || earlier.operation == operation.component + "-handle";
+      // The speed of wrong numbers says nothing.
+      const bool is_what_it_times = operation.measures_speed() && earlier.precision == operation.precision &&
+                                    earlier.operation == (operation.component == "cudnn" ? "conv-forward" : "gemm");
+      if (earlier.device != device_ || earlier.ending <= Ending::first_call_fails ||
+          (!is_its_gate && !is_what_it_times))
+        continue;
+      skipped.ending = earlier.ending == Ending::memory_taken ? Ending::memory_taken : Ending::not_run;
+      skipped.detail = "it rests on " + earlier.operation;
+      return skipped;
+    }
+    return std::nullopt;
+  }
+
+  void skip_hopeless() {
+    while (!waiting_.empty()) {
+      const std::optional<OperationResult> skipped = reason_to_skip(*waiting_.front());
+      if (!skipped) break;
+      record(*skipped);
+    }
+    if (!waiting_.empty() && settings_->on_progress) settings_->on_progress(device_, waiting_.front()->name);
+  }
+
+  void record(const OperationResult& result) {
+    probed_->results.push_back(result);
+    waiting_.pop_front();
+  }
+
+  [[nodiscard]] Strings command() const {
+    Strings words = {settings_->program, probe_child_argument, std::to_string(device_)};
+    for (const ProbeLibrary& library : *libraries_) words.push_back(library.component + "=" + library.path);
+    words.push_back(all_operations().front().id());
+    for (const Operation* operation : waiting_) {
+      if (!reason_to_skip(*operation)) words.push_back(operation->id());
+    }
+    return words;
+  }
+
+  // A later child reports its context again, and a child may run what has become hopeless meanwhile.
+  void take(const OperationResult& result) {
+    if (waiting_.empty() || waiting_.front()->id() != result.operation + ":" + result.precision) return;
+    record(result);
+    skip_hopeless();
+  }
+
+  void run_one_child() {
+    const std::size_t before = waiting_.size();
+    Child child(command(), assignments_of(settings_->variables), true);
+    auto deadline = Child::Clock::now() + settings_->patience;
+    Probed heard;
+    std::string last_words;
+    while (const std::optional<std::string> line = child.read_line(deadline)) {
+      const std::size_t known = heard.results.size();
+      if (!read_line(*line, heard) && !trimmed(*line).empty()) last_words = trimmed(*line).substr(0, 300);
+      if (heard.results.size() == known) continue;
+      take(heard.results.back());
+      last_words.clear();
+      deadline = Child::Clock::now() + settings_->patience;
+    }
+    const ChildResult::Ending ending = child.end(deadline);
+    if (ending == ChildResult::Ending::not_started) throw Error("cannot start " + settings_->program);
+    if (probed_->gpus.empty()) probed_->gpus = heard.gpus;
+    if (heard.driver_cuda) probed_->driver_cuda = heard.driver_cuda;
+    const bool was_orderly = std::erase(heard.surprises, orderly_end) > 0;
+    for (const std::string& path : heard.surprises) add_once(probed_->surprises, path);
+    if (waiting_.empty() || (was_orderly && waiting_.size() < before)) return;
+
+    const Operation& operation = *waiting_.front();
+    OperationResult result = {
+        operation.name, operation.precision, operation.component, device_, Ending::crashes, "", child.how_it_ended()};
+    if (ending == ChildResult::Ending::timed_out) {
+      result.ending = Ending::hangs;
+      result.detail = formatted("no answer in {:g} s", std::chrono::duration<double>(settings_->patience).count());
+    } else if (was_orderly) {
+      result.ending = Ending::not_run;
+      result.detail = "no new context could be made after an earlier failure";
+    }
+    if (!last_words.empty()) result.detail += ", after it said: " + last_words;
+    record(result);
+  }
+
+  const std::vector<ProbeLibrary>* libraries_;
+  const ProbeSettings* settings_;
+  int device_;
+  Probed* probed_;
+  std::deque<const Operation*> waiting_;
+};
+
+}  // namespace
+
+Probed probe(const std::vector<ProbeLibrary>& libraries, const ProbeSettings& settings) {
+  Probed probed;
+  // The first child tells how many GPUs there are.
+  DeviceProbe(libraries, settings, settings.only_device.value_or(0), probed).run();
+  for (int device = 1; !settings.only_device && device < std::ssize(probed.gpus); ++device)
+    DeviceProbe(libraries, settings, device, probed).run();
+  return probed;
+}
+
+}  // namespace gpuvet

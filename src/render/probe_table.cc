@@ -1,0 +1,60 @@
+#include "render/probe_table.h"
+
+#include "base/format.h"
+
+namespace gpuvet {
+namespace {
+
+std::string cell_of(const OperationResult& result) {
+  if (result.gflops >= 1000) return formatted("{:.1f} TFLOP/s", static_cast<double>(result.gflops) / 1000);
+  if (result.gflops > 0) return formatted("{} GFLOP/s", result.gflops);
+  std::string word = replaced(name_of(result.ending), "-", " ");
+  if (result.is_fault())
+    std::transform(word.begin(), word.end(), word.begin(), [](unsigned char c) { return std::toupper(c); });
+  return word;
+}
+
+std::vector<Strings> rows_of(const Probed& probed, int device) {
+  std::vector<Strings> rows;
+  Strings absent;
+  for (const OperationResult& result : probed.results) {
+    if (result.device != device) continue;
+    if (result.ending == OperationResult::Ending::library_absent) {
+      add_once(absent, result.component);
+    } else if (result.precision == "half") {
+      rows.back()[1] = formatted("{:16} half: {}", "float: " + rows.back()[1], cell_of(result));
+    } else if (result.ending != OperationResult::Ending::not_run || !result.precision.empty()) {
+      const bool is_timed = result.ending == OperationResult::Ending::passes && result.gflops == 0;
+      rows.push_back(
+          {result.operation, cell_of(result), is_timed ? formatted("first call {} ms", result.milliseconds) : ""});
+    } else {
+      rows.push_back({result.operation, cell_of(result), result.detail});
+    }
+  }
+  std::erase_if(rows,
+                [](const Strings& row) { return row[1].starts_with("float: not run") && row[1].ends_with("not run"); });
+  if (const std::optional<std::int64_t> time = probed.time_to_first_result(device))
+    rows.push_back({"first result", formatted("after {:.2f} s", static_cast<double>(*time) / 1000),
+                    "from the start of the process"});
+  if (!absent.empty()) rows.push_back({"skipped", listed(absent), "it loads none that the probe can call"});
+  return rows;
+}
+
+}  // namespace
+
+std::vector<ProbeTable> probe_tables(const Report& report) {
+  std::vector<ProbeTable> tables;
+  for (const Workload& workload : report.stack.workloads) {
+    std::vector<int> devices;
+    for (const OperationResult& result : workload.probed.results) add_once(devices, result.device);
+    for (const int device : devices) {
+      const std::string gpu =
+          workload.probed.gpus.empty() ? "" : formatted(" on GPU {} ({})", device, workload.probed.gpu_name(device));
+      tables.push_back({formatted("The libraries of {}{}", subject_of(report.stack, workload), gpu),
+                        rows_of(workload.probed, device)});
+    }
+  }
+  return tables;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,188 @@
+#include "base/format.h"
+#include "rules/advice.h"
+#include "rules/rules.h"
+
+namespace gpuvet {
+namespace {
+
+using Results = std::vector<const OperationResult*>;
+
+const KnownIssue* issue_behind(const Case& at, const Finding& finding) {
+  return find_first(at.catalog().known_issues, [&](const KnownIssue& row) { return row.id == finding.rule; });
+}
+
+// Whether a fault that the files show could be what made the operation fail.
+bool could_explain(const Case& at, const Finding& finding, const OperationResult& result) {
+  if (finding.code == Code::operation_failed) return false;
+  if (const KnownIssue* issue = issue_behind(at, finding)) return matches_any(issue->shows_in, result.operation);
+  if (finding.severity == Severity::note ||
+      (!finding.gpu.empty() && finding.gpu != at.workload().probed.gpu_name(result.device)))
+    return false;
+  if (finding.code >= Code::no_driver && finding.code <= Code::driver_too_old) return true;
+  if (finding.rule == "toolkit-dropped-gpu") return result.component != "driver";
+  return any(at.workload().parts_of(result.component),
+             [&](const Library* part) { return contains(finding.files, part->path); });
+}
+
+// The GPU can be used without half precision, PTX, cuTENSOR or the smallest epsilon, and after a warm-up.
+Severity cost_of(const Case& at, const OperationResult& result) {
+  if (result.ending == OperationResult::Ending::wrong_numbers) return Severity::error;
+  const Library* library = at.workload().find(result.component);
+  const bool is_side_line = result.precision == "half" || result.operation == "ptx-jit" ||
+                            result.operation == "batch-norm-epsilon" || result.operation.ends_with("-speed") ||
+                            at.catalog().component(result.component)->is_add_on ||
+                            (library != nullptr && library->need != Need::required && result.component != "driver");
+  return is_side_line || result.ending == OperationResult::Ending::first_call_fails ? Severity::warning
+                                                                                    : Severity::error;
+}
+
+std::string names_of_operations(const Results& results) {
+  constexpr std::size_t most_names = 4;
+  Strings names;
+  for (const OperationResult* result : results) {
+    const bool in_both = any(results, [&](const OperationResult* other) {
+      return other != result && other->operation == result->operation;
+    });
+    add_once(names, in_both ? result->operation : result->str());
+  }
+  const std::size_t count = names.size();
+  if (count > most_names) {
+    names.resize(most_names - 1);
+    names.push_back(formatted("{} more", count - names.size()));
+  }
+  return listed(names);
+}
+
+// A driver that does not start says why.
+bool report_driver_status(const Case& at, const OperationResult& result, Judgement& judgement) {
+  const struct {
+    const char* sign;
+    Code code;
+    const char* summary;
+  } rows[] = {
+      {"cannot open shared object", Code::no_driver, "there is no NVIDIA driver here: libcuda.so.1 cannot be loaded"},
+      {"STUB_LIBRARY", Code::stub_driver, "the libcuda that loads is a stub for linking, not the driver"},
+      {"NO_DEVICE", Code::no_driver, "the driver library loads, but finds no GPU"},
+      {"SYSTEM_DRIVER_MISMATCH", Code::driver_library_mismatch, "libcuda is not from the driver that the kernel runs"},
+      {"COMPAT_NOT_SUPPORTED", Code::forward_compat_unsupported,
+       "a forward-compatibility libcuda loads, and this GPU cannot use one"}};
+  for (const auto& [sign, code, summary] : rows) {
+    if (result.operation != "context" || !mentions(result.detail, sign)) continue;
+    const bool is_masked = !at.machine().gpus.empty() && at.gpus().empty() && code == Code::no_driver;
+    Finding* known =
+        find_first(judgement.findings, [&, code = code](const Finding& each) { return each.code == code; });
+    if (known == nullptr && is_masked) return true;
+    Finding& finding = known != nullptr ? *known : judgement.add(code, "probe-context", Severity::error, summary);
+    finding.certainty = Certainty::certain;
+    finding.evidence.push_back({"probe", formatted("{}: {}", result.call, result.detail)});
+    if (code == Code::no_driver && !at.machine().container.empty() && known == nullptr)
+      finding.fixes.push_back(pass_gpus_into(at.machine().container));
+    return true;
+  }
+  return false;
+}
+
+void advise_on(const Results& results, Finding& finding) {
+  using Ending = OperationResult::Ending;
+  Strings calls;
+  for (const OperationResult* result : results) add_once(calls, result->call);
+  if (results.front()->ending == Ending::first_call_fails) {
+    finding.fixes.push_back(
+        {formatted("warm up: before any real work, call {} once on a small input and ignore the error", listed(calls)),
+         ""});
+  } else if (results.front()->ending == Ending::hangs) {
+    finding.fixes.push_back(
+        {"compiling PTX for a new GPU can take minutes: give it longer", "gpuvet probe --timeout 900"});
+  }
+}
+
+void report_faults(const Case& at, const Results& results, Judgement& judgement) {
+  const OperationResult& first = *results.front();
+  const Strings rules = {"", "first-call", "status", "wrong-numbers", "crash", "hang"};
+  const Strings verbs = {"",
+                         "only the first call fails in",
+                         "a call fails in",
+                         "wrong numbers come from",
+                         "the process crashes in",
+                         "there is no answer from"};
+  const auto kind = static_cast<std::size_t>(first.ending);
+  const std::string gpu = at.workload().probed.gpu_name(first.device);
+  Severity severity = Severity::warning;
+  std::vector<Evidence> evidence;
+  for (const OperationResult* result : results) {
+    severity = std::max(severity, cost_of(at, *result));
+    add_once(evidence, {result->call.empty() ? result->str() : result->call, result->detail});
+  }
+  if (const Library* library = at.workload().reporting_part(first.component))
+    evidence.push_back({"in", at.describe(*library)});
+  Finding* cause = find_first(judgement.findings, [&](const Finding& each) {
+    return any(results, [&](const OperationResult* result) { return could_explain(at, each, *result); });
+  });
+  if (cause != nullptr) {
+    cause->severity = std::max(cause->severity, severity);
+    cause->certainty = std::max(cause->certainty, Certainty::likely);
+    add_once(cause->evidence, {"probe", formatted("{} {}", verbs[kind], names_of_operations(results))});
+  }
+  evidence.push_back({"cause", cause != nullptr ? formatted("{} [{}]", cause->summary, name_of(cause->code))
+                                                : "not known: nothing in the files predicts it"});
+  const bool is_unexplained = cause == nullptr;
+  Finding& finding =
+      judgement.add(Code::operation_failed, rules[kind], severity,
+                    formatted("on GPU {} ({}), {} {}", first.device, gpu, verbs[kind], names_of_operations(results)));
+  finding.gpu = gpu;
+  finding.evidence = evidence;
+  advise_on(results, finding);
+  if (is_unexplained && first.component != "driver")
+    finding.fixes.push_back(
+        {formatted("try another release of {}; if only one of several like GPUs fails, suspect that card",
+                   at.catalog().component_name(first.component)),
+         ""});
+}
+
+// What was only feared, and did not happen.
+void clear_doubts(const Case& at, Judgement& judgement) {
+  const std::vector<OperationResult>& results = at.workload().probed.results;
+  for (Finding& finding : judgement.findings) {
+    const bool is_doubt = issue_behind(at, finding) != nullptr ||
+                          (finding.rule == "library-support" && finding.code == Code::gpu_too_new);
+    const auto bears_on_it = [&](const OperationResult& each) { return could_explain(at, finding, each); };
+    if (!is_doubt || !any(results, bears_on_it) || any(results, [&](const OperationResult& each) {
+          return bears_on_it(each) && each.ending != OperationResult::Ending::passes;
+        }))
+      continue;
+    finding.severity = Severity::note;
+    finding.evidence.push_back({"probe", "the operations in which it would show pass here"});
+  }
+}
+
+void report_memory(const Case& at, const OperationResult& result, Judgement& judgement) {
+  const std::string summary = formatted("GPU {} ({}) has too little memory free; the stack is not at fault for that",
+                                        result.device, at.workload().probed.gpu_name(result.device));
+  if (any(judgement.findings, [&](const Finding& each) { return each.summary == summary; })) return;
+  Finding& finding = judgement.add(Code::out_of_memory, "probe-memory", Severity::note, summary);
+  finding.evidence.push_back({result.call, result.detail});
+  finding.fixes.push_back({"see which processes hold it", "nvidia-smi"});
+  judgement.cannot_check(formatted("some operations on GPU {}: its memory is taken", result.device),
+                         "probe again when it is free", !result.operation.ends_with("-speed"));
+}
+
+}  // namespace
+
+void check_operations(const Case& at, Judgement& judgement) {
+  const Probed& probed = at.workload().probed;
+  if (probed.results.empty()) return;
+  clear_doubts(at, judgement);
+  std::map<std::tuple<int, std::string, OperationResult::Ending>, Results> groups;
+  for (const OperationResult& result : probed.results) {
+    if (result.ending == OperationResult::Ending::memory_taken) report_memory(at, result, judgement);
+    if (result.is_fault() && !report_driver_status(at, result, judgement))
+      groups[{result.device, result.component, result.ending}].push_back(&result);
+  }
+  for (const auto& [key, results] : groups) report_faults(at, results, judgement);
+  for (const std::string& path : probed.surprises)
+    judgement.cannot_check(
+        formatted("whether {} loads {}: the probe did, although it was not expected", at.build().label(), path), "",
+        false);
+}
+
+}  // namespace gpuvet
