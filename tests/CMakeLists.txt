@@ -18,6 +18,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cc)
 add_executable(unit_tests ${unit_sources})
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE GPUVET_PROGRAM="$<TARGET_FILE:gpuvet>"
+                                              FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
                                               NVML_DOUBLE="$<TARGET_FILE:nvml_double>")
 target_link_libraries(unit_tests PRIVATE gpuvet_core ${static_dependencies} GTest::gtest_main)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

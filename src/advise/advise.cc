@@ -14,7 +14,8 @@ namespace {
 
 class Adviser {
  public:
-  Adviser(const Wishes& wishes, Stack stack, const Catalog& catalog) : catalog_(&catalog), stack_(std::move(stack)) {
+  Adviser(const Wishes& wishes, Stack stack, const Catalog& catalog)
+      : catalog_(&catalog), stack_(std::move(stack)), installed_(wishes.installed) {
     stack_.is_from_text = true;
     advice_.catalog_date = catalog.date;
     advice_.table = stack_table(stack_, catalog);
@@ -120,7 +121,7 @@ class Adviser {
   }
 
   [[nodiscard]] Install install_of(const Offer& offer, const Choice& choice) const {
-    Strings names;
+    Strings names = installed_;
     for (const auto& [wish, demand] : wishes_) {
       if (demand) add_once(names, wish.requirement.name);
     }
@@ -287,6 +288,7 @@ class Adviser {
 
   const Catalog* catalog_;
   Stack stack_;
+  Strings installed_;
   std::vector<std::pair<Wish, std::optional<Demand>>> wishes_;
   std::vector<Demand> demands_;
   std::vector<Demand> for_packages_;

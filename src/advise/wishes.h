@@ -15,6 +15,7 @@ struct Wish {
 /// What the user means to install.
 struct Wishes {
   std::vector<Wish> packages;
+  Strings installed;  ///< The packages beside an installed framework.
   std::string index;  ///< pip's --index-url.
   Strings unread;     ///< Entries that name a file, folder or URL.
 

@@ -56,6 +56,8 @@ void add_installed(Session& session, const std::string& python, Wishes& wishes) 
     const Build& build = consumer.build;
     if (!build.cuda) continue;
     const Requirement requirement = {build.id, {"cuda" + build.cuda->version.first(1).str()}, "==" + build.release};
+    for (const Package& package : session.inventory().packages().in_folder(folder_of(build.path)))
+      add_once(wishes.installed, package.name);
     wishes.packages.push_back(
         {.text = "the installed " + build.label(), .requirement = requirement, .is_installed = true});
   }

@@ -49,7 +49,8 @@ class WorkloadBuilder {
       losers.push_back(playback_.copy_at(place));
     }
     // A name without a version could be answered by any major.
-    const std::string start = request->name.ends_with(".so") ? request->name + "." : "";
+    const std::string* plain = find_first(winner.names, [](const std::string& name) { return name.ends_with(".so"); });
+    const std::string start = plain != nullptr ? name_of(*plain) + "." : "";
     for (const std::string& folder : inventory_->target().own_folders) {
       for (const std::string& name : start.empty() ? Strings{winner.object->soname} : inventory_->list(folder)) {
         const Place place = {path_in(folder, name), FoundBy::not_searched, ""};
@@ -75,6 +76,9 @@ class WorkloadBuilder {
     Library& library = workload_.libraries.emplace_back();
     static_cast<Copy&>(library) = playback_.copy_at(place_of(&loaded));
     library.identity = identity;
+    for (const std::string& name : loaded.names) {
+      if (name.ends_with(".so") && name != identity.soname) library.plain_name = name_of(name);
+    }
     library.time = use.time;
     library.need = use.need;
     library.stays_loaded = use.stays_loaded;

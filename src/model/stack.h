@@ -44,6 +44,7 @@ struct Copy {
 /// One of NVIDIA's libraries that would load.
 struct Library : Copy {
   std::string requested_by;
+  std::string plain_name;  ///< "libcudnn.so", if it was asked for without a version.
   LoadTime time = LoadTime::at_import;
   Need need = Need::required;
   bool is_called = true;                 ///< False where the program's imports show that it only asks for the version.

@@ -80,7 +80,7 @@ std::optional<Fix> confirmed(const Trial& trial, const Finding& fault, Fix fix) 
 
 void put_planned_first(const Case& at, Change& change) {
   Strings names;
-  for (const Library& library : at.workload().libraries) names.push_back(name_of(library.path));
+  for (const Library& library : at.workload().libraries) names.push_back(library.plain_name);
   for (const LoadFailure& failure : at.workload().failures) names.push_back(failure.name);
   for (const PlannedLibrary& library : change.libraries) {
     add_once(change.edit.added_folders, library.folder);

@@ -64,7 +64,9 @@ std::vector<Fix> fixes_for(const Trial& trial, const Finding& fault, Effort most
 std::optional<Step> next_step(const Trial& trial, Effort most) {
   std::vector<Finding> faults = trial.now().findings;
   std::stable_sort(faults.begin(), faults.end(), [](const Finding& a, const Finding& b) {
-    return std::tuple(b.severity, a.code) < std::tuple(a.severity, b.code);
+    // While packages lie over each other, the other findings are about files that will not stay.
+    return std::tuple(a.code != Code::package_conflict, b.severity, a.code) <
+           std::tuple(b.code != Code::package_conflict, a.severity, b.code);
   });
   for (const Finding& fault : faults) {
     for (const Fix& fix : fixes_for(trial, fault, most)) {

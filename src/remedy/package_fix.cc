@@ -23,9 +23,11 @@ void want(const Case& at, const std::string& soname, const Version& own_cuda, st
   if (component->id == "cudnn" && at.build().cudnn) library.major = at.build().cudnn->version[0];
 }
 
-// What fails to load, and is nowhere in the target.
-void want_absent(const Case& at, const Version& cuda, std::vector<Wanted>& wanted) {
+// What fails to load, and is nowhere in the target. The needs of the `leaving` libraries go with them.
+void want_absent(const Case& at, const Version& cuda, const std::vector<Wanted>& leaving, std::vector<Wanted>& wanted) {
   for (const LoadFailure& failure : at.workload().failures) {
+    if (any(leaving, [&](const Wanted& each) { return each.component->id == failure.requester.identity.component; }))
+      continue;
     const bool is_there =
         any(failure.elsewhere, [&](const Copy& copy) { return is_inside(copy.path, at.stack().target); });
     if (failure.kind == LoadFailure::Kind::not_found && !is_there) want(at, name_of(failure.name), cuda, wanted);
@@ -51,7 +53,7 @@ std::vector<Wanted> strays_of(const Case& at, const Version& cuda) {
     const std::optional<std::string> suffix = suffix_for_cuda(*at.catalog().component(identity.component), cuda);
     const bool is_foreign =
         suffix ? !identity.soname.ends_with("." + *suffix) : identity.cuda && (*identity.cuda)[0] != cuda[0];
-    if (library.path.ends_with(".so") && is_foreign) want(at, name_of(library.path), cuda, strays);
+    if (!library.plain_name.empty() && is_foreign) want(at, library.plain_name, cuda, strays);
   }
   return strays;
 }
@@ -69,7 +71,7 @@ class PackageSearch {
   // Only the one library whose version matters most is varied.
   [[nodiscard]] std::optional<Fix> among(std::vector<Wanted> wanted) const {
     constexpr std::size_t most_tries = 4;
-    want_absent(trial_->case_of(workload_), cuda_, wanted);
+    want_absent(trial_->case_of(workload_), cuda_, std::vector(wanted), wanted);
     if (wanted.empty()) return std::nullopt;
     std::stable_partition(wanted.begin(), wanted.end(), [](const Wanted& each) { return each.major.has_value(); });
     Strings versions = choices(wanted.front());
@@ -99,7 +101,7 @@ class PackageSearch {
     Outcome outcome = trial_->after_reaching(*change, workload_);
     // The new libraries may need others.
     chosen = wanted.size();
-    want_absent({outcome.stack, outcome.stack.workloads[workload_], trial_->catalog()}, cuda_, wanted);
+    want_absent({outcome.stack, outcome.stack.workloads[workload_], trial_->catalog()}, cuda_, {}, wanted);
     if (wanted.size() > chosen) return attempt(wanted, chosen);
     if (trial_->gain(*fault_, outcome) < least_ && !outcome.stack.is_from_text) {
       // The copy at fault may still come first.

@@ -43,7 +43,7 @@ Change own_copies_first(const Stack& stack, const Workload& workload) {
   for (const Library& library : workload.libraries) {
     const Copy* own =
         find_first(library.losers, [](const Copy& copy) { return copy.found_by == FoundBy::not_searched; });
-    if (own != nullptr) answer_with(name_of(library.path), own->path, stack.toolbox, change);
+    if (own != nullptr) answer_with(library.plain_name, own->path, stack.toolbox, change);
   }
   return change;
 }

@@ -46,7 +46,11 @@ void restore_packages(const Change& change, Stack& stack) {
         });
     if (!is_whole_again) continue;
     build.lost_files.clear();
-    if (build.package && !is_restored(*build.package)) build.cpu_only = false;
+    if (build.package && !is_restored(*build.package)) {
+      // Another variant takes its place, of whose needs nothing is known yet.
+      build.cpu_only = false;
+      workload.failures.clear();
+    }
     std::erase_if(workload.failures, [&](const LoadFailure& failure) {
       const bool is_absent = failure.kind == LoadFailure::Kind::not_found;
       return is_inside(failure.provider ? failure.provider->path : failure.name, build.path) ||

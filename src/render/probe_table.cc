@@ -22,7 +22,7 @@ std::vector<Strings> rows_of(const Probed& probed, int device) {
     if (result.ending == OperationResult::Ending::library_absent) {
       add_once(absent, result.component);
     } else if (result.precision == "half") {
-      rows.back()[1] = formatted("{:16} half: {}", "float: " + rows.back()[1], cell_of(result));
+      rows.back()[1] = formatted("{:20} half: {}", "float: " + rows.back()[1], cell_of(result));
     } else if (result.ending != OperationResult::Ending::not_run || !result.precision.empty()) {
       const bool is_timed = result.ending == OperationResult::Ending::passes && result.gflops == 0;
       rows.push_back(

@@ -47,6 +47,13 @@ Installer installer_of(const Stack& stack, const Build& build) {
 
 std::vector<Strings> install_commands(const Stack& stack, Installer installer, const Strings& arguments, bool again) {
   installer = at_hand(stack, installer);
+  if (again && installer == Installer::conda) {
+    // micromamba's --force-reinstall removes the package and then fails, if its download is no longer cached.
+    std::vector<Strings> commands =
+        uninstall_commands(stack, installer, {Requirement::parse_conda(arguments.front())->name});
+    append(commands, in_environment(stack, installer, "install", {"--no-deps"}, arguments));
+    return commands;
+  }
   const Strings options = {installer == Installer::uv ? "--reinstall" : "--force-reinstall", "--no-deps"};
   return in_environment(stack, installer, "install", again ? options : Strings(), arguments);
 }

@@ -16,7 +16,13 @@ bool touches(const Workload& workload, const Overlap& overlap) {
 
 // The variant that the framework asks for, or else one that is for the GPU.
 const Package& keeper_of(const Case& at, const Overlap& overlap) {
-  const std::optional<Version> cuda = at.own_cuda();
+  std::optional<Version> cuda = at.own_cuda();
+  // Of a framework's own variants, the one whose libraries are there.
+  for (const LoadFailure& failure : at.workload().failures) {
+    if (!failure.other_majors.empty() && failure.need == Need::required &&
+        is_inside(overlap.files.front(), at.build().path))
+      cuda = failure.other_majors.front().identity.cuda;
+  }
   const Package* keeper = find_first(overlap.packages, [&](const Package& package) {
     return cuda && (package.name.ends_with(formatted("-cu{}", (*cuda)[0])) ||
                     mentions(package.name, formatted("-cuda{}", (*cuda)[0])));

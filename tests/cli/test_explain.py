@@ -161,3 +161,8 @@ def test_a_source_line_is_no_compute_capability():
 def test_another_posters_version_does_not_complete_the_first_ones():
     report = explain(f"torch 1.4 with CUDA 10\n{NO_KERNEL}\nI have cuda10.1\nand I cuda10.2")
     assert report.json["facts"]["toolkit"] == "10"
+
+
+def test_the_nvidia_smi_of_a_real_h200():
+    facts = gpuvet_json("explain", ROOT / "tests/fixtures/h200/nvidia-smi.txt")["facts"]
+    assert facts == {"gpu": "NVIDIA H200", "driver": "580.178.04", "driver_cuda": "13.0"}

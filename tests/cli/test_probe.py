@@ -1,9 +1,11 @@
 """`probe` against the doubles, which can be told to fail like each founding report."""
 
+import json
+
 import gpu_doubles
 import pytest
 from gpu_doubles import Probe
-from harness import gpuvet
+from harness import ROOT, gpuvet
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +30,8 @@ def probe(folders):
 def test_a_sound_stack_passes_everything_and_is_timed(probe):
     report = probe("", "--timeout", "60")
     assert (report.verdict, report.findings, report.not_passing()) == ("ok", [], {})
-    assert len(report.operations()) == 31
+    on_a_real_gpu = json.loads((ROOT / "tests/fixtures/h200/probe.json").read_text())
+    assert list(report.operations()) == [(each["operation"], each["precision"]) for each in on_a_real_gpu]
     assert all(each["gflops"] > 0 for (name, _), each in report.operations().items() if name.endswith("-speed"))
     assert report.json["probes"][0]["first_result_milliseconds"] is not None
 

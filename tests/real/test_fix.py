@@ -123,15 +123,16 @@ def test_paddle_is_given_the_plain_name(lab):
 
 def test_mixed_cudnn_parts(lab):
     prefix = lab.clone("mxnet")
-    stray = lab.gather("stray", package("cudnn-8.1.0") / "lib/libcudnn_ops_infer.so.8")
+    stray = lab.gather("stray", *(package("cudnn-8.2.1") / "lib").glob("*.so.8"))
+    lab.gather("stray", package("cudnn-8.1.0") / "lib/libcudnn_ops_infer.so.8")
     env = library_path(stray, mxnet_env("cudnn-8.2.1")["LD_LIBRARY_PATH"], package("compat-12.9") / "cuda-compat")
     code = "import mxnet, ctypes; print(ctypes.CDLL('libcudnn.so.8').cudnnGetVersion())"
     mend(lab, prefix, prints(lab, prefix, code, "8201", env), ["search", "quiet"], env, driver="535")
 
 
 def test_mxnet_gets_the_switch_and_onnxruntime_keeps_its_cudnn(lab):
-    prefix = lab.clone("mxnet")
-    lab.install(prefix, "ort-1.12", "onnxruntime_gpu")
+    prefix = lab.clone("ort-1.12")
+    lab.install(prefix, "mxnet", "mxnet_cu112")
     code = "import os; print('switch', os.environ.get('MXNET_CUDNN_LIB_CHECKING'))"
     mend(lab, prefix, prints(lab, prefix, code, "switch 0"), ["quiet"], mxnet_env("cudnn-8.2.1"))
 

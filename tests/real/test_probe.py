@@ -47,7 +47,7 @@ def compiles(prefixes, header, folders, api=API):
     checks += [f"gpuvet::nvidia::{name} == static_cast<int>(::{name})" for name in CONSTANTS if is_wanted(name)]
     assert len(checks) >= 10
     source = f'#include <type_traits>\n#include "{api}"\n#include <library_types.h>\n#include <{header}>\n{ALIKE}'
-    source += "".join(f"static_assert({each});\n" for each in checks)
+    source += "".join(f'static_assert({each}, "{each}");\n' for each in checks)
     command = [CXX, "-std=c++20", "-fsyntax-only", "-w", "-x", "c++", "-", *(f"-I{each}/include" for each in folders)]
     return subprocess.run(command, input=source, text=True, capture_output=True).stderr
 

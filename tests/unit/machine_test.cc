@@ -52,6 +52,27 @@ class MachineTest : public testing::Test {
   Scratch root_;
 };
 
+TEST_F(MachineTest, ARealH200ReadsAlikeFromNvmlAndFromProc) {
+  const auto fixture = [](const std::string& name) { return contents_of(FIXTURES "/h200/" + name); };
+  root_.write("/proc/driver/nvidia/version", fixture("proc-version.txt"));
+  root_.write("/proc/driver/nvidia/gpus/0000:00:06.0/information", fixture("proc-information.txt"));
+  root_.write("/dev/nvidiactl", "");
+  const Machine from_proc = read();
+  install_nvml("");
+  FileSystem files(root_.path());
+  DiskInventory inventory(files, catalog());
+  const Machine from_nvml = read_machine(inventory, {}, [&](const std::string& /*library*/) {
+    return ChildResult{ChildResult::Ending::exited, fixture("nvml-answers.txt")};
+  });
+  for (const Machine& machine : {from_proc, from_nvml}) {
+    const Gpu& gpu = machine.gpus.at(0);
+    EXPECT_EQ(join({gpu.name, gpu.capability->str(), machine.driver.kernel->version.str()}, " "),
+              "NVIDIA H200 9.0 580.178.04");
+    EXPECT_EQ(findings_on(machine), "");
+  }
+  EXPECT_EQ(from_nvml.gpus[0].free_memory, 150109880320U);
+}
+
 TEST_F(MachineTest, NvmlGivesGpusWithCapabilityAndMemory) {
   load_module("580.95.05");
   install_nvml("580.95.05\ngpu 9 0 39000 NVIDIA H100 80GB HBM3\ngpu 8 9 200 NVIDIA GeForce RTX 4090\n");
