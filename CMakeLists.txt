@@ -43,10 +43,10 @@ endfunction()
 
 add_parts(gpuvet_core OBJECT base model catalog binary collect loader paste rules remedy advise apply probe session render)
 target_sources(gpuvet_core PRIVATE embedded_data.cc)
-add_parts(gpuvet_cli OBJECT cli)
+add_parts(gpuvet_cli OBJECT package cli)
 
 add_executable(gpuvet)
-target_link_libraries(gpuvet PRIVATE gpuvet_cli gpuvet_core ${static_dependencies})
+target_link_libraries(gpuvet PRIVATE gpuvet_cli gpuvet_core ${packaging_dependencies} ${static_dependencies})
 # gpuvet has to start where LD_LIBRARY_PATH holds an old libstdc++: that is one of the faults it diagnoses.
 target_link_options(gpuvet PRIVATE -static-libstdc++ -static-libgcc)
 install(TARGETS gpuvet)

@@ -1,7 +1,8 @@
 # Each library is used by one source file. The program links them statically where an archive exists. libgpuvet links
 # the shared ones, since distributions do not build their archives for use inside a shared library.
 add_library(gpuvet_headers INTERFACE)
-foreach(header CLI/CLI.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h minizip/unzip.h expat.h re2/re2.h yaml.h)
+foreach(header CLI/CLI.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h minizip/unzip.h expat.h re2/re2.h yaml.h
+               archive.h openssl/sha.h)
   string(MAKE_C_IDENTIFIER "${header}" name)
   find_path(${name}_FOLDER "${header}" REQUIRED)
   target_include_directories(gpuvet_headers SYSTEM INTERFACE "${${name}_FOLDER}")
@@ -19,3 +20,9 @@ foreach(name ${RE2_LIBRARIES} minizip z expat yaml)
 endforeach()
 list(APPEND static_dependencies -lpthread -ldl)
 list(APPEND shared_dependencies -lpthread -ldl)
+
+# Only the program reads tarballs and writes hashes.
+foreach(name archive zstd lzma bz2 crypto)
+  find_library(${name}_LIBRARY NAMES lib${name}.a ${name} NAMES_PER_DIR REQUIRED)
+  list(APPEND packaging_dependencies "${${name}_LIBRARY}")
+endforeach()

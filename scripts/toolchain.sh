@@ -6,10 +6,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 toolchain=$root/.toolchain
 
 apt_build=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libre2-dev
-  libminizip-dev zlib1g-dev libexpat1-dev libyaml-dev)
+  libminizip-dev zlib1g-dev libexpat1-dev libyaml-dev libarchive-dev libzstd-dev liblzma-dev libbz2-dev libssl-dev)
 apt_test=(libgtest-dev python3 python3-venv patchelf)
 conda_build=(gxx=13 binutils 'cmake>=3.22' ninja pkg-config cli11 fmt nlohmann_json tomlplusplus re2 minizip zlib expat
-  yaml)
+  yaml libarchive zstd liblzma-devel bzip2 openssl)
 conda_test=(gtest python=3.12 patchelf)
 
 say() { printf 'gpuvet: %s\n' "$*" >&2; }

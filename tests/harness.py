@@ -1,11 +1,15 @@
 """Runs the built program as a user would, and holds every report to the published schema."""
 
+import base64
+import csv
 import functools
+import hashlib
 import json
 import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import jsonschema
@@ -128,3 +132,14 @@ def state_of(folder):
             is_file = not path.is_symlink() and not path.is_dir()
             state[path] = (status.st_mode, status.st_size, status.st_mtime_ns) if is_file else path.resolve()
     return state
+
+
+def check_record(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        (record,) = [name for name in archive.namelist() if name.endswith(".dist-info/RECORD")]
+        rows = list(csv.reader(archive.read(record).decode().splitlines()))
+        assert [row[0] for row in rows] == archive.namelist()
+        for name, digest, size in rows[:-1]:
+            with archive.open(name) as file:
+                real = base64.urlsafe_b64encode(hashlib.file_digest(file, "sha256").digest()).decode().rstrip("=")
+            assert (digest, int(size)) == (f"sha256={real}", archive.getinfo(name).file_size)

@@ -79,6 +79,7 @@ typedef struct gpuvet_guard_options {
   void* warn_data;
   int skip_probe;           /* Nonzero: trust cuDNN until a failure is reported. */
   const char* cache_folder; /* Null for $XDG_CACHE_HOME/gpuvet or ~/.cache/gpuvet; "" for no cache. */
+  int timeout_seconds;      /* For each operation of the probe; 0 for 60. */
 } gpuvet_guard_options;
 
 /* Call it after cuDNN is loaded, if it is going to be. Unless their results are cached, it probes the loaded libraries

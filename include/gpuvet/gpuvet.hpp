@@ -2,6 +2,7 @@
 #ifndef GPUVET_GPUVET_HPP
 #define GPUVET_GPUVET_HPP
 
+#include <exception>
 #include <memory>
 #include <string>
 
@@ -40,11 +41,26 @@ class Guard {
   bool allows(gpuvet_use use) const { return gpuvet_guard_allows(guard_.get(), use) != 0; }
   gpuvet_next report(gpuvet_use use, const char* status) { return gpuvet_guard_report(guard_.get(), use, status); }
 
-  /// `call` takes nothing, and returns null or the name of a status.
+  /// `call` takes nothing, and returns null or the name of a status. What it throws comes out of this function, and
+  /// leaves the warm-up for next time.
   template <class Call>
   bool warm_up(gpuvet_use use, Call call) {
-    const gpuvet_call relay = [](void* data) -> const char* { return (*static_cast<Call*>(data))(); };
-    return gpuvet_guard_warm_up(guard_.get(), use, relay, &call) != 0;
+    struct Relay {
+      Call& call;
+      std::exception_ptr thrown;
+    } relay = {call, nullptr};
+    const gpuvet_call through = [](void* data) -> const char* {
+      Relay& own = *static_cast<Relay*>(data);
+      try {
+        return own.call();
+      } catch (...) {
+        own.thrown = std::current_exception();
+        return "out of memory";  // the one status that decides nothing
+      }
+    };
+    const bool is_allowed = gpuvet_guard_warm_up(guard_.get(), use, through, &relay) != 0;
+    if (relay.thrown) std::rethrow_exception(relay.thrown);
+    return is_allowed;
   }
 
  private:

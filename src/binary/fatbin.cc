@@ -70,7 +70,7 @@ void sort_and_merge(std::vector<T>& items) {
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
-Container read_entries(const File& file, std::uint64_t at, std::uint64_t end) {
+Container read_entries(const File& file, std::uint64_t at, std::uint64_t end, std::map<int, std::uint64_t>* bytes) {
   constexpr std::uint32_t highest_architecture = 9999;
   Container container;
   container.has_kernels = false;
@@ -91,6 +91,7 @@ Container read_entries(const File& file, std::uint64_t at, std::uint64_t end) {
       container.has_kernels = container.has_kernels || !is_empty_cubin(file, at, entry);
     }
     at += entry.payload_size;
+    if (bytes != nullptr) (*bytes)[static_cast<int>(entry.architecture)] += entry.header_size + entry.payload_size;
   }
   if (container.sass.empty()) container.has_kernels = ptx_has_kernels;
   sort_and_merge(container.sass);
@@ -130,13 +131,13 @@ std::vector<std::pair<std::uint64_t, std::uint64_t>> find_containers(const File&
 }  // namespace
 
 std::vector<GpuCode::Group> read_containers(const File& file, std::uint64_t offset, std::uint64_t size,
-                                            std::size_t most) {
+                                            std::size_t most, std::map<int, std::uint64_t>* bytes) {
   const auto extents = find_containers(file, offset, offset + size);
   const std::size_t wanted = std::min(most, extents.size());
   std::map<Container, int> counts;
   for (std::size_t i = 0; i < wanted; ++i) {
     const auto [start, end] = extents[i * extents.size() / wanted];
-    ++counts[read_entries(file, start, end)];
+    ++counts[read_entries(file, start, end, bytes)];
   }
   std::vector<GpuCode::Group> groups;
   for (const auto& [container, count] : counts) {
@@ -146,12 +147,15 @@ std::vector<GpuCode::Group> read_containers(const File& file, std::uint64_t offs
 }
 
 GpuCode read_gpu_code(const ElfFile& elf, std::size_t most) {
+  GpuCode code;
   const auto read = [&](std::string_view name) {
     const Section* section = elf.section(name);
     return section == nullptr ? std::vector<GpuCode::Group>()
-                              : read_containers(elf.file(), section->offset, section->size, most);
+                              : read_containers(elf.file(), section->offset, section->size, most, &code.bytes);
   };
-  return {read(".nv_fatbin"), read("__nv_relfatbin")};
+  code.groups = read(".nv_fatbin");
+  code.relocatable = read("__nv_relfatbin");
+  return code;
 }
 
 }  // namespace gpuvet

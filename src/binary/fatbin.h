@@ -11,6 +11,6 @@ GpuCode read_gpu_code(const ElfFile& elf, std::size_t most = SIZE_MAX);
 
 /// The same for one section's worth of containers.
 std::vector<GpuCode::Group> read_containers(const File& file, std::uint64_t offset, std::uint64_t size,
-                                            std::size_t most = SIZE_MAX);
+                                            std::size_t most = SIZE_MAX, std::map<int, std::uint64_t>* bytes = nullptr);
 
 }  // namespace gpuvet

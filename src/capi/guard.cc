@@ -40,7 +40,8 @@ const char* precision_of(gpuvet_use use) { return use.precision == GPUVET_HALF ?
 
 bool bears_on(const OperationResult& result, gpuvet_use use) {
   if (result.device != use.device) return false;
-  return result.operation == "context" || result.operation == "cudnn-handle" ||
+  // A child that gets no context, as on a GPU in exclusive mode, says nothing about cuDNN.
+  return result.operation == "cudnn-handle" ||
          (result.precision == precision_of(use) && contains(guarded[use.operation].probed_by, result.operation));
 }
 
@@ -65,11 +66,12 @@ class OperationGuard {
   }
 
   void warm_up(gpuvet_use use, gpuvet_call call, void* data) {
+    const Uncancellable meanwhile;
     std::unique_lock lock(warming_);
     if (standing(use) >= Standing::warm) return;
     const char* status = call(data);
-    if (status != nullptr && !means_no_memory(status)) status = call(data);
-    if (status != nullptr && means_no_memory(status)) return;
+    if (status != nullptr && !lacks_memory(use, status)) status = call(data);
+    if (status != nullptr && lacks_memory(use, status)) return;
     for (Standing from : {Standing::cold, Standing::fails_once}) {
       if (status == nullptr) standings_[index_of(use)].compare_exchange_strong(from, Standing::warm);
     }
@@ -79,7 +81,8 @@ class OperationGuard {
   }
 
   gpuvet_next report(gpuvet_use use, const char* status) {
-    if (means_no_memory(status)) return GPUVET_OUT_OF_MEMORY;
+    if (lacks_memory(use, status)) return GPUVET_OUT_OF_MEMORY;
+    const Uncancellable meanwhile;
     Standing from = Standing::fails_once;
     if (standings_[index_of(use)].compare_exchange_strong(from, Standing::warm)) return GPUVET_RETRY;
     if (refuse(use)) warn_of_failure(use, status);
@@ -90,6 +93,14 @@ class OperationGuard {
   static bool mentions_cudnn(const std::string& path) { return mentions(path.substr(path.rfind('/')), "libcudnn"); }
   static std::size_t index_of(gpuvet_use use) {
     return (static_cast<std::size_t>(use.device) * guarded.size() + use.operation) * 2 + use.precision;
+  }
+
+  // Where the probe found the memory taken, cuDNN's vaguer statuses mean the same.
+  [[nodiscard]] bool lacks_memory(gpuvet_use use, std::string_view status) const {
+    return means_no_memory(status) || ((mentions(status, "NOT_INITIALIZED") || mentions(status, "INTERNAL_ERROR")) &&
+                                       any(probed_.results, [&](const OperationResult& each) {
+                                         return each.device == use.device && each.ending == Ending::memory_taken;
+                                       }));
   }
 
   /// True for the one caller that changes it.
@@ -116,7 +127,8 @@ class OperationGuard {
         {operation.probed_by[0], precision_of(use), "cudnn", use.device, Ending::fails, "", status}};
     // The probe's own edge case tells why a host's batch norm is refused.
     for (const OperationResult& result : probed_.results) {
-      if (use.operation == GPUVET_BATCH_NORM && result.operation == "batch-norm-epsilon" && result.is_fault())
+      if (use.operation == GPUVET_BATCH_NORM && result.operation == "batch-norm-epsilon" &&
+          result.device == use.device && result.detail == status)
         failures.push_back(result);
     }
     warn(formatted("cuDNN's {} ({}) failed on GPU {} with {}; built-in code is used from now on. {}", operation.name,
@@ -127,7 +139,8 @@ class OperationGuard {
     const Variables& variables = session_->scenario().variables;
     try {
       probed_ = probe_with_cache(
-          *session_, options_.cache_folder != nullptr ? options_.cache_folder : usual_cache_folder(variables));
+          *session_, options_.cache_folder != nullptr ? options_.cache_folder : usual_cache_folder(variables),
+          options_.timeout_seconds);
     } catch (const Error&) {
       return;  // With no program to probe with, cuDNN is trusted until it fails.
     }
@@ -141,8 +154,7 @@ class OperationGuard {
     for (std::size_t i = 0; i < 2 * guarded.size(); ++i) {
       const gpuvet_use use = {device, static_cast<gpuvet_operation>(i / 2), static_cast<gpuvet_precision>(i % 2)};
       for (const OperationResult& result : probed_.results) {
-        // A GPU in exclusive mode that the host holds is closed to the child, and says nothing about cuDNN.
-        if (!result.is_fault() || !bears_on(result, use) || mentions(result.detail, "UNAVAILABLE")) continue;
+        if (!result.is_fault() || !bears_on(result, use)) continue;
         if (result.ending == Ending::first_call_fails) {
           if (standing(use) == Standing::cold) standings_[index_of(use)] = Standing::fails_once;
         } else if (refuse(use)) {
@@ -175,6 +187,7 @@ gpuvet_guard* gpuvet_guard_create(const gpuvet_guard_options* options) {
   // A host that was built with an older header passes fewer fields.
   gpuvet_guard_options own{};
   if (options != nullptr) std::memcpy(&own, options, std::min(options->size, sizeof own));
+  const gpuvet::Uncancellable meanwhile;
   try {
     return new gpuvet_guard{gpuvet::OperationGuard(own)};
   } catch (...) {

@@ -1,10 +1,24 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <memory>
 
 #include "session/session.h"
 
 namespace gpuvet {
+
+/// Cancelling a thread unwinds it, which the C interface would have to swallow. While this lives, that waits.
+class Uncancellable {
+ public:
+  Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  Uncancellable(const Uncancellable&) = delete;
+  Uncancellable& operator=(const Uncancellable&) = delete;
+  ~Uncancellable() { pthread_setcancelstate(before_, nullptr); }
+
+ private:
+  int before_ = 0;
+};
 
 /// The gpuvet program that goes with this library; empty if there is none.
 std::string find_program();

@@ -28,12 +28,13 @@ std::string key_of(const Scenario& scenario, const std::vector<ProbeLibrary>& li
   return replaced(join(parts, "\t"), "\n", " ");
 }
 
-// Taken memory, a slow moment and a GPU that another process holds all pass.
+// Taken memory, a slow moment, and whatever keeps a library from starting may all pass.
 bool will_last(const Probed& probed) {
   using Ending = OperationResult::Ending;
   return !any(probed.results, [](const OperationResult& each) {
-    return each.ending == Ending::memory_taken || each.ending == Ending::hangs ||
-           (each.operation == "context" && each.ending != Ending::passes);
+    return each.ending == Ending::memory_taken || each.ending == Ending::hangs || mentions(each.detail, "Killed") ||
+           ((each.operation == "context" || each.operation.ends_with("-handle")) && each.is_fault() &&
+            each.ending != Ending::first_call_fails);
   });
 }
 
@@ -46,7 +47,7 @@ std::string usual_cache_folder(const Variables& variables) {
   return home.starts_with('/') ? path_in(home, ".cache/gpuvet") : "";
 }
 
-Probed probe_with_cache(Session& session, const std::string& folder) {
+Probed probe_with_cache(Session& session, const std::string& folder, int timeout_seconds) {
   const Scenario& scenario = session.scenario();
   const std::vector<ProbeLibrary> libraries = libraries_to_probe(session.inventory(), scenario, session.catalog(),
                                                                  session.inventory().target().consumers.front());
@@ -60,8 +61,10 @@ Probed probe_with_cache(Session& session, const std::string& folder) {
     read_line(line, probed);
   if (!probed.results.empty()) return probed;
 
-  probed =
-      probe(libraries, {.program = session.survey().program, .variables = scenario.variables, .measures_speed = false});
+  ProbeSettings settings = {
+      .program = session.survey().program, .variables = scenario.variables, .measures_speed = false};
+  if (timeout_seconds > 0) settings.patience = std::chrono::seconds(timeout_seconds);
+  probed = probe(libraries, settings);
   probed.surprises.clear();
   try {
     if (!folder.empty() && will_last(probed)) replace_file(path, key + lines_of(probed) + key);

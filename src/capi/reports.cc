@@ -38,6 +38,7 @@ std::string message_of(const Report& report) {
 template <class Make>
 gpuvet_result* result_of(Make make) noexcept {
   constexpr std::array verdicts = {GPUVET_OK, GPUVET_UNKNOWN, GPUVET_DEGRADED, GPUVET_BROKEN};
+  const Uncancellable meanwhile;
   try {
     try {
       const Report report = make();

@@ -115,6 +115,7 @@ KnownIssue read_known_issue(Row& row) {
   });
   issue.gpu_names = row.texts("gpus");
   issue.only_in_probe = row.flag("only_in_probe");
+  issue.shows_as = row.text_or_empty("shows_as");
   issue.shows_in = row.texts("shows_in");
   issue.several_gpus = row.flag("several_gpus");
   issue.summary = row.text("summary");

@@ -135,7 +135,8 @@ struct KnownIssue {
   Strings gpu_names;
   bool several_gpus = false;
   bool only_in_probe = false;
-  Strings shows_in;  ///< Patterns for the probe's operations in which it would show.
+  Strings shows_in;      ///< Patterns for the probe's operations in which it would show.
+  std::string shows_as;  ///< Part of the status that they would fail with.
   std::string summary;
   std::string detail;
   std::vector<Fix> fixes;

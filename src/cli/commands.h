@@ -24,6 +24,15 @@ struct Options : Survey {
   bool undo = false;
   bool yes = false;
   bool force = false;
+
+  // For packagers.
+  Strings built_with;
+  std::uint64_t max_size = 0;
+  std::string output;
+  Strings sources;
+  Strings licences;
+  bool depend = false;
+  bool vendor = false;
 };
 
 /// Each prints its result and returns the exit status, or throws Error on input that cannot be used.
@@ -35,6 +44,8 @@ int run_fix(const Options& options);
 int run_run(const Options& options);
 int run_advise(const Options& options);
 int run_probe(const Options& options);
+int run_audit(const Options& options);
+int run_bundle(const Options& options);
 int run_help(const Options& options);
 
 }  // namespace gpuvet

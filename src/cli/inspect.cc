@@ -1,6 +1,7 @@
 #include "base/format.h"
 #include "base/path.h"
 #include "cli/output.h"
+#include "package/contents.h"
 
 namespace gpuvet {
 namespace {
@@ -31,13 +32,31 @@ Inspection inspect(const std::string& argument, const Scenario& scenario, const 
   return file;
 }
 
+// A Windows file, or the binaries of an archive; nothing for any other file.
+std::vector<Inspection> inspect_foreign(const std::string& argument, const std::string& path, const Catalog& catalog) {
+  std::vector<Inspection> found;
+  try {
+    if (FileSystem().read_text(path, 2) == "MZ") return {read_member(argument, FileSystem().open(path), catalog)};
+    if (!matches_any({"*.whl", "*.jar", "*.zip", "*.conda", "*.tar", "*.tar.*", "*.tgz"}, path)) return {};
+    for (const Member& member : read_contents(path, catalog, [](const std::string& /*step*/) {}).members)
+      found.emplace_back(member).path = argument + "!/" + member.path;
+    if (found.empty()) throw Error("it holds no program or library");
+  } catch (const Error& error) {
+    return {{argument, error.what()}};
+  }
+  return found;
+}
+
 }  // namespace
 
 int run_inspect(const Options& options) {
   const Session session(options);
   std::vector<Inspection> files;
-  for (const std::string& argument : options.files)
-    files.push_back(inspect(argument, session.scenario(), session.catalog()));
+  for (const std::string& argument : options.files) {
+    const std::vector<Inspection> foreign =
+        inspect_foreign(argument, path_in(session.scenario().working_folder, argument), session.catalog());
+    append(files, foreign.empty() ? std::vector{inspect(argument, session.scenario(), session.catalog())} : foreign);
+  }
   print(files, options);
   int status = exit_ok;
   for (const Inspection& file : files) {

@@ -51,6 +51,36 @@ void add_target_options(CLI::App& command, Options& options, const char* name = 
       ->allow_extra_args(false);
 }
 
+void add_packaging_options(CLI::App& audit, CLI::App& bundle, Options& options) {
+  const auto add_list = [](CLI::App& command, const char* name, Strings& values, const char* kind,
+                           const char* description) {
+    command.add_option(name, values, description)->type_name(kind)->allow_extra_args(false);
+  };
+  audit.add_option("ARCHIVE", options.target, "A wheel, jar, conda package, tarball or folder")->required();
+  add_list(audit, "--require-gpu", options.gpus, "NAME", "Fail unless it has code for this GPU; may be repeated");
+  audit.add_option("--require-driver", options.driver, "Fail unless it runs on this driver")->type_name("VERSION");
+  audit.add_option("--max-size", options.max_size, "Fail if it is larger than this, such as 100MiB or 1GB")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
+
+  bundle.add_option("INPUT", options.target, "A wheel, or a folder with a program")->required();
+  CLI::Option* depend =
+      bundle.add_flag("--depend", options.depend, "Require NVIDIA's own wheels (the default for a wheel)");
+  bundle.add_flag("--vendor", options.vendor, "Copy NVIDIA's libraries in (the default for a folder)")
+      ->excludes(depend);
+  bundle.add_option("-o,--output", options.output, "Where to write (default: wheelhouse, or INPUT-bundled)")
+      ->type_name("PATH");
+  add_list(bundle, "--from", options.sources, "DIR", "A folder, toolkit or environment with the libraries to copy");
+  add_list(bundle, "--licence,--license", options.licences, "FILE",
+           "A licence text that came with them, if it does not lie near");
+  for (CLI::App* command : {&audit, &bundle}) {
+    add_list(*command, "--built-with", options.built_with, "NAME=VERSION",
+             "What its files do not tell, such as cudnn=9.1 or cuda=12.4");
+    command->add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+    add_output_options(*command, options);
+  }
+}
+
 void define_commands(CLI::App& app, Options& options, int& status) {
   const auto add = [&](const char* name, const char* description, int (*run)(const Options&)) -> CLI::App& {
     return *app.add_subcommand(name, description)->callback([&options, &status, run] { status = run(options); });
@@ -78,7 +108,7 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   add_output_options(why, options);
 
   CLI::App& inspect = add("inspect", "Show a file's true version, needs and GPU code", run_inspect);
-  inspect.add_option("FILE", options.files, "Programs or shared libraries")->required();
+  inspect.add_option("FILE", options.files, "Programs, shared libraries, DLLs, or archives that hold some")->required();
   add_output_options(inspect, options);
 
   CLI::App& probe =
@@ -119,6 +149,10 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   add_machine_options(advise, options);
   advise.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
   add_output_options(advise, options);
+
+  CLI::App& audit = add("audit", "Check a package that uses NVIDIA's libraries before it is shipped", run_audit);
+  add_packaging_options(
+      audit, add("bundle", "Make a package that depends on NVIDIA's libraries, or includes them", run_bundle), options);
 
   add("help", "Say what a finding means", run_help).add_option("CODE", options.code, "Such as driver-too-old");
 }

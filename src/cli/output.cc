@@ -20,6 +20,19 @@ void allow_many_open_files(bool many) {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+ProgressLine::ProgressLine() : is_watched_(isatty(STDERR_FILENO) == 1) {}
+
+ProgressLine::~ProgressLine() {
+  if (!shown_.empty()) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+}
+
+void ProgressLine::show(const std::string& text) {
+  constexpr std::size_t width = 78;
+  if (!is_watched_ || text == shown_) return;
+  shown_ = text;
+  static_cast<void>(std::fputs(("\r\x1b[K" + harmless(text.substr(0, width))).c_str(), stderr));
+}
+
 bool wants_colour() {
   const char* no_colour = std::getenv("NO_COLOR");
   const char* terminal = std::getenv("TERM");

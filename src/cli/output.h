@@ -8,6 +8,22 @@ namespace gpuvet {
 
 /// Every library that is read stays open, and several frameworks together have hundreds. `false` puts the limit back.
 void allow_many_open_files(bool many);
+/// A line on standard error that says what is going on, if a person is watching. It is wiped with this object.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  [[nodiscard]] bool is_watched() const { return is_watched_; }
+  void show(const std::string& text);
+
+ private:
+  bool is_watched_;
+  std::string shown_;
+};
+
 bool wants_colour();
 void print(const std::string& output);
 void print_error(const std::string& message);

@@ -1,7 +1,3 @@
-#include <unistd.h>
-
-#include <cstdio>
-
 #include "base/format.h"
 #include "cli/output.h"
 #include "session/probing.h"
@@ -17,17 +13,16 @@ int run_probe(const Options& options) {
     target.consumers.emplace_back().build = {.kind = Build::Kind::install, .name = "the driver alone"};
     session.inventory().set_target(target);
   }
-  const bool is_watched = isatty(STDERR_FILENO) == 1;
+  std::optional<ProgressLine> progress(std::in_place);
   ProbeSettings settings = {
       options.program, session.scenario().variables,
       std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(options.timeout)), !options.quick};
   settings.on_progress = [&](int device, const std::string& operation) {
-    if (is_watched)
-      static_cast<void>(std::fputs(formatted("\r\x1b[Kprobing GPU {}: {}", device, operation).c_str(), stderr));
-    if (!is_watched && operation == "context") print_error(formatted("probing GPU {}", device));
+    progress->show(formatted("probing GPU {}: {}", device, operation));
+    if (!progress->is_watched() && operation == "context") print_error(formatted("probing GPU {}", device));
   };
   const std::vector<Probed> probed = probe_target(session, settings);
-  if (is_watched) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+  progress.reset();
   const Report report = diagnose_probed(session, probed);
   print(report, options);
   return exit_status_of(report.verdict, options.strict);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -60,7 +61,8 @@ struct GpuCode {
     int count = 1;
   };
   std::vector<Group> groups;
-  std::vector<Group> relocatable;  ///< Input for a later link; it never runs as it is.
+  std::vector<Group> relocatable;      ///< Input for a later link; it never runs as it is.
+  std::map<int, std::uint64_t> bytes;  ///< Of the containers that were read, by the capability's number.
 };
 
 /// Sorted and without repeats.

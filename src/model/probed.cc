@@ -27,7 +27,8 @@ std::optional<std::int64_t> Probed::time_to_first_result(int device) const {
 
 bool means_no_memory(std::string_view status) {
   const std::string plain = replaced(lowered(status), "_", " ");
-  return mentions(plain, "alloc") || mentions(plain, "out of memory");
+  return !mentions(plain, "/") && any(Strings{"alloc failed", "allocation failed", "memoryallocation", "out of memory"},
+                                      [&](const std::string& sign) { return mentions(plain, sign); });
 }
 
 }  // namespace gpuvet

@@ -51,7 +51,10 @@ void describe_gpus(Device& device) {
 
 // With little memory left, cuDNN and cuBLAS fail with statuses that say nothing of it.
 std::optional<std::string> memory_shortage(const Device& device, const std::string& status) {
-  constexpr std::size_t enough = 256U << 20U;
+  if (!mentions(status, "_STATUS_") && !status.starts_with("CUDA_ERROR")) return std::nullopt;
+  // Starting takes the most: cuDNN 8 loads its kernels then.
+  const std::size_t enough =
+      mentions(status, "NOT_INITIALIZED") || mentions(status, "INTERNAL_ERROR") ? 1024U << 20U : 256U << 20U;
   std::size_t free = 0;
   std::size_t total = 0;
   if (device.capability != 0 && device.cuda.unchecked(nvidia::cuMemGetInfo_v2, &free, &total) == 0 && free < enough)
@@ -92,16 +95,18 @@ OperationResult run_twice(const Operation& operation, Device& device, std::int64
   return first;
 }
 
-// The list has each library after those that it needs, so all that comes before a component's own is loaded with it.
-void open_through(const std::string& component, std::vector<Strings>& libraries, Device& device) {
+// The list has each component after the files that it needs.
+void open_component(const std::string& component, std::vector<Strings>& libraries, Device& device) {
   const std::map<std::string, NvidiaLibrary*> own = {
       {"driver", &device.cuda}, {"cublas", &device.cublas}, {"cudnn", &device.cudnn}, {"cutensor", &device.cutensor}};
-  while (any(libraries, [&](const Strings& each) { return each[0] == component; })) {
-    const Strings library = libraries.front();
-    libraries.erase(libraries.begin());
-    own.contains(library[0]) ? own.at(library[0])->open(library[1])
-                             : static_cast<void>(dlopen(library[1].c_str(), RTLD_LAZY));
-  }
+  const auto entry =
+      std::find_if(libraries.begin(), libraries.end(), [&](const Strings& each) { return each[0] == component; });
+  if (entry == libraries.end()) return;
+  auto first = entry;
+  while (first != libraries.begin() && (*(first - 1))[0].empty()) --first;
+  for (auto each = first; each != entry; ++each) dlopen((*each)[1].c_str(), RTLD_LAZY);
+  own.at(component)->open((*entry)[1]);
+  libraries.erase(first, entry + 1);
 }
 
 }  // namespace
@@ -121,7 +126,7 @@ void run_probe_child(const Strings& arguments) {
   for (const Operation& operation : all_operations()) {
     if (!contains(arguments, operation.id())) continue;
     const std::int64_t start = milliseconds_since_start();
-    open_through(operation.component, libraries, device);
+    open_component(operation.component, libraries, device);
     try {
       if (operation.name == "context") describe_gpus(device);
     } catch (const CallFailed&) {

@@ -25,6 +25,7 @@ class Lister {
              can_be_called(identity);
     });
     if (front == nullptr) return;
+    seen_.clear();
     visit(*front);
     // The child calls a component once it has opened the entry with its name, so what the library opens comes first.
     list_.push_back({inventory_->tidy(front->path), component});

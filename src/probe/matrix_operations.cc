@@ -16,6 +16,11 @@ int cuda_type(Precision precision) { return precision == Precision::half ? nvidi
 void gemm(Device& device, Precision precision, int m, int n, int k, const Buffer& a, const Buffer& b, const Buffer& c) {
   using namespace nvidia;
   Handle cublas = device.handle(device.cublas, cublasCreate_v2);
+  // Before cuBLAS 11, tensor cores have to be asked for. GPUs that have them came with cuBLAS 9, as did this call.
+  constexpr int volta = 70;
+  if (device.capability >= volta)
+    device.cublas.unchecked(cublasSetMathMode, cublas,
+                            precision == Precision::half ? CUBLAS_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
   if (precision == Precision::single)
     return device.cublas(cublasSgemm_v2, cublas, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &keep_all, a.data(), m, b.data(), k,
                          &keep_none, c.data(), m);

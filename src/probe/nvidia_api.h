@@ -52,6 +52,9 @@ constexpr Function<int(Handle, int, int, int, int, int, const float*, In, int, I
 constexpr Function<int(Handle, int, int, int, int, int, const float*, In, int, int, In, int, int, const float*, Out,
                        int, int)>
     cublasSgemmEx = {"cublasSgemmEx"};
+constexpr Function<int(Handle, int)> cublasSetMathMode = {"cublasSetMathMode"};
+constexpr int CUBLAS_DEFAULT_MATH = 0;
+constexpr int CUBLAS_TENSOR_OP_MATH = 1;
 constexpr int CUBLAS_OP_N = 0;
 constexpr int CUBLAS_STATUS_NOT_INITIALIZED = 1;
 constexpr int CUBLAS_STATUS_ALLOC_FAILED = 3;

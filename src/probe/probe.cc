@@ -104,12 +104,17 @@ class DeviceProbe {
     const Operation& operation = *waiting_.front();
     OperationResult result = {
         operation.name, operation.precision, operation.component, device_, Ending::crashes, "", child.how_it_ended()};
+    // A child that did not get as far as its context says nothing about the operation that was next.
+    const bool has_context = !heard.results.empty() && heard.results.front().ending <= Ending::first_call_fails;
+    while (!has_context && operation.name != "context" && !waiting_.empty()) {
+      const Operation& left = *waiting_.front();
+      record({left.name, left.precision, left.component, device_, Ending::not_run, "",
+              "no new context could be made after an earlier failure"});
+    }
+    if (waiting_.empty()) return;
     if (ending == ChildResult::Ending::timed_out) {
       result.ending = Ending::hangs;
       result.detail = formatted("no answer in {:g} s", std::chrono::duration<double>(settings_->patience).count());
-    } else if (was_orderly) {
-      result.ending = Ending::not_run;
-      result.detail = "no new context could be made after an earlier failure";
     }
     if (!last_words.empty()) result.detail += ", after it said: " + last_words;
     record(result);

@@ -51,8 +51,9 @@ std::vector<Wanted> strays_of(const Case& at, const Version& cuda) {
   for (const Library& library : at.workload().libraries) {
     const Identity& identity = library.identity;
     const std::optional<std::string> suffix = suffix_for_cuda(*at.catalog().component(identity.component), cuda);
-    const bool is_foreign =
-        suffix ? !identity.soname.ends_with("." + *suffix) : identity.cuda && (*identity.cuda)[0] != cuda[0];
+    const Library* reporting = at.workload().reporting_part(identity.component);
+    const std::optional<Version>& its = reporting != nullptr ? reporting->identity.cuda : identity.cuda;
+    const bool is_foreign = suffix ? !identity.soname.ends_with("." + *suffix) : its && (*its)[0] != cuda[0];
     if (!library.plain_name.empty() && is_foreign) want(at, library.plain_name, cuda, strays);
   }
   return strays;
@@ -108,6 +109,7 @@ class PackageSearch {
       put_planned_first(trial_->case_of(workload_), *change);
       outcome = trial_->after_reaching(*change, workload_);
     }
+
     if (trial_->gain(*fault_, outcome) < least_) return std::nullopt;
     return planned_fix(*trial_, outcome, Effort::package, "install " + supply_.describe(wanted));
   }

@@ -1,5 +1,7 @@
 #include "remedy/world.h"
 
+#include <utility>
+
 #include "base/path.h"
 #include "loader/resolve.h"
 #include "remedy/planned_inventory.h"
@@ -49,8 +51,13 @@ void restore_packages(const Change& change, Stack& stack) {
     if (build.package && !is_restored(*build.package)) {
       // Another variant takes its place, of whose needs nothing is known yet.
       build.cpu_only = false;
-      workload.failures.clear();
+      for (const LoadFailure& failure : std::exchange(workload.failures, {})) {
+        const std::optional<Version> cuda =
+            failure.other_majors.empty() ? std::nullopt : failure.other_majors.front().identity.cuda;
+        if (cuda && failure.need == Need::required) build.cuda = {*cuda, "the libraries that are there"};
+      }
     }
+
     std::erase_if(workload.failures, [&](const LoadFailure& failure) {
       const bool is_absent = failure.kind == LoadFailure::Kind::not_found;
       return is_inside(failure.provider ? failure.provider->path : failure.name, build.path) ||

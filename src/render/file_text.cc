@@ -29,6 +29,8 @@ std::vector<Strings> rows_of(const Inspection& file) {
     rows.push_back({"is", identity.version ? formatted("{} {} (from {})", file.title, identity.version->version,
                                                        identity.version->origin)
                                            : file.title + ", version unknown"});
+  } else if (identity.version) {
+    rows.push_back({"version", identity.version->version.str()});
   }
   if (identity.cuda) rows.push_back({"built for", "CUDA " + identity.cuda->str()});
   if (!file.object.soname.empty()) rows.push_back({"soname", file.object.soname});

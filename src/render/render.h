@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/advice.h"
+#include "model/audit.h"
 #include "model/inspection.h"
 #include "model/lookup_story.h"
 #include "model/plan.h"
@@ -13,6 +14,7 @@ std::string as_text(const std::vector<LookupStory>& stories, bool colour);
 
 std::string as_text(const Plan& plan, bool colour);
 std::string as_text(const Undone& undone, bool colour);
+std::string as_text(const Audit& audit, bool colour);
 std::string as_text(const Advice& advice, bool colour);
 
 std::string as_markdown(const Report& report);
@@ -27,6 +29,7 @@ std::string summary_of(const Fix& fix);
 std::string as_json(const Report& report);
 std::string as_json(const Plan& plan);
 std::string as_json(const Undone& undone);
+std::string as_json(const Audit& audit);
 std::string as_json(const Advice& advice);
 std::string as_json(const std::vector<Inspection>& files);
 std::string as_json(const std::vector<LookupStory>& stories);

@@ -14,7 +14,9 @@ const KnownIssue* issue_behind(const Case& at, const Finding& finding) {
 // Whether a fault that the files show could be what made the operation fail.
 bool could_explain(const Case& at, const Finding& finding, const OperationResult& result) {
   if (finding.code == Code::operation_failed) return false;
-  if (const KnownIssue* issue = issue_behind(at, finding)) return matches_any(issue->shows_in, result.operation);
+  if (const KnownIssue* issue = issue_behind(at, finding))
+    return matches_any(issue->shows_in, result.operation) &&
+           (!result.is_fault() || issue->shows_as.empty() || mentions(result.detail, issue->shows_as));
   if (finding.severity == Severity::note ||
       (!finding.gpu.empty() && finding.gpu != at.workload().probed.gpu_name(result.device)))
     return false;
@@ -51,6 +53,23 @@ std::string names_of_operations(const Results& results) {
     names.push_back(formatted("{} more", count - names.size()));
   }
   return listed(names);
+}
+
+// Neither a busy GPU nor a wait that the files predict is a failure of the stack.
+bool leaves_it_open(const Case& at, const OperationResult& result, Judgement& judgement) {
+  const bool is_busy = result.operation == "context" && mentions(result.detail, "UNAVAILABLE");
+  const bool may_be_compiling =
+      result.ending == OperationResult::Ending::hangs && any(judgement.findings, [&](const Finding& each) {
+        return (each.code == Code::jit_only || each.code == Code::gpu_too_new) && could_explain(at, each, result);
+      });
+  if (is_busy)
+    judgement.cannot_check(formatted("GPU {}: another process has it to itself", result.device),
+                           "probe again when it is free", true);
+  if (may_be_compiling)
+    judgement.cannot_check(
+        formatted("{}: {}, and the driver may still be compiling PTX", result.operation, result.detail),
+        "run: gpuvet probe --timeout 900", true);
+  return is_busy || may_be_compiling;
 }
 
 // A driver that does not start says why.
@@ -119,12 +138,14 @@ void report_faults(const Case& at, const Results& results, Judgement& judgement)
     return any(results, [&](const OperationResult* result) { return could_explain(at, each, *result); });
   });
   if (cause != nullptr) {
+    // With several GPUs, a cause that names none must not condemn the sound ones.
+    if (at.gpus().size() > 1 && cause->gpu.empty() && issue_behind(at, *cause) != nullptr) cause->gpu = gpu;
     cause->severity = std::max(cause->severity, severity);
     cause->certainty = std::max(cause->certainty, Certainty::likely);
     add_once(cause->evidence, {"probe", formatted("{} {}", verbs[kind], names_of_operations(results))});
   }
-  evidence.push_back({"cause", cause != nullptr ? formatted("{} [{}]", cause->summary, name_of(cause->code))
-                                                : "not known: nothing in the files predicts it"});
+  evidence.push_back(
+      {"cause", cause != nullptr ? formatted("{} [{}]", cause->summary, name_of(cause->code)) : "not known"});
   const bool is_unexplained = cause == nullptr;
   Finding& finding =
       judgement.add(Code::operation_failed, rules[kind], severity,
@@ -175,7 +196,7 @@ void check_operations(const Case& at, Judgement& judgement) {
   std::map<std::tuple<int, std::string, OperationResult::Ending>, Results> groups;
   for (const OperationResult& result : probed.results) {
     if (result.ending == OperationResult::Ending::memory_taken) report_memory(at, result, judgement);
-    if (result.is_fault() && !report_driver_status(at, result, judgement))
+    if (result.is_fault() && !leaves_it_open(at, result, judgement) && !report_driver_status(at, result, judgement))
       groups[{result.device, result.component, result.ending}].push_back(&result);
   }
   for (const auto& [key, results] : groups) report_faults(at, results, judgement);

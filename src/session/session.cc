@@ -41,6 +41,8 @@ std::vector<DataFile> site_files(FileSystem& files, const Strings& folders, cons
   return found;
 }
 
+}  // namespace
+
 std::optional<Version> driver_named(const std::string& text, const Catalog& catalog) {
   if (text.empty()) return std::nullopt;
   const std::string plain = lowered(trimmed(text));
@@ -52,8 +54,6 @@ std::optional<Version> driver_named(const std::string& text, const Catalog& cata
                             ? formatted(". The driver that offers CUDA {} is {}", toolkit->version, toolkit->driver[0])
                             : ""));
 }
-
-}  // namespace
 
 Variables own_variables(const Strings& overrides) {
   Variables variables;

@@ -41,6 +41,8 @@ class Session {
   DiskInventory inventory_;
 };
 
+/// Nothing for an empty text. Throws Error on one that is not a driver's version.
+std::optional<Version> driver_named(const std::string& text, const Catalog& catalog);
 /// This process's variables, after `--env`.
 Variables own_variables(const Strings& overrides);
 

@@ -134,3 +134,11 @@ def test_pkg_config(root, tmp_path, kind):
     shell(f"${{CC:-cc}} -std=c99 -pedantic -Werror '{ROOT}/examples/startup_check.c' -o {tmp_path}/check {flags}")
     result = run([tmp_path / "check", "12010", "0"], env={"LD_LIBRARY_PATH": root / "driver"})
     assert result.stdout.startswith("broken: check")
+
+
+def test_trouble_that_passes_does_not_turn_cudnn_off(root, tmp_path):
+    result, _, warnings = layers(root, tmp_path, "cudnnCreate=status:1", DOUBLE_FREE_MIB=90)
+    assert (result.stderr, warnings) == ("std::bad_alloc\n", [])
+    assert layers(root, tmp_path, "cudnnCreate=status:4")[1] == []
+    assert layers(root, tmp_path, GPUVET_PROGRAM="/bin/false")[1] == LAYERS
+    assert layers(root, tmp_path)[1] == LAYERS

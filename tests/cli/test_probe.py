@@ -118,3 +118,22 @@ def test_every_form_shows_the_operations(folders, form):
     result = gpuvet("probe", folders / "usual", "--quick", "--format", form, env=env)
     assert "float: WRONG NUMBERS" in result.stdout
     assert "probing GPU 0" in result.stderr
+
+
+def test_a_busy_gpu_and_a_predicted_wait_are_no_failures(probe):
+    assert probe("cuDevicePrimaryCtxRetain=status:46").verdict == "unknown"
+    report = probe("cudnnCreate=hang", "--quick", "--timeout", "1.5", gpus="80 A100")
+    assert (report.verdict, report.codes) == ("degraded", ["gpu-too-new"])
+    assert "compiling PTX" in str(report)
+
+
+def test_a_known_issue_explains_only_its_own_symptom(probe):
+    report = probe("cudnnPoolingForward=wrong", libraries="cuda-9")
+    assert "cause: not known" in report.findings[0]["evidence"]
+
+
+def test_a_missing_symbol_is_not_taken_for_missing_memory(folders, tmp_path):
+    gpu_doubles.libraries(tmp_path)
+    gpu_doubles.double(tmp_path, "cublas", "libcublas.so.10", "extern int cudaMallocAsync; int* p = &cudaMallocAsync;")
+    report = Probe(tmp_path, "--quick", env={"LD_LIBRARY_PATH": folders / "driver", "DOUBLE_FREE_MIB": 90})
+    assert report.not_passing()["cublas-handle"] == "fails"

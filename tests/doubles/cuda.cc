@@ -33,6 +33,7 @@ int cuDeviceGet(int* device, int index) { return *device = index, 0; }
 
 int cuGetErrorName(int status, const char** name) {
   static const std::map<int, const char*> names = {{2, "CUDA_ERROR_OUT_OF_MEMORY"},
+                                                   {46, "CUDA_ERROR_DEVICE_UNAVAILABLE"},
                                                    {100, "CUDA_ERROR_NO_DEVICE"},
                                                    {222, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
                                                    {700, "CUDA_ERROR_ILLEGAL_ADDRESS"},

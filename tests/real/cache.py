@@ -21,7 +21,11 @@ def tool_settings(downloads):
 def install(folder, recipe):
     downloads = CACHE / "downloads"
     env = os.environ | tool_settings(downloads)
-    if conda := recipe.get("conda", recipe.get("files")):
+    if "wheel" in recipe:
+        options = ["--platform", recipe["platform"]] if "platform" in recipe else []
+        download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--python-version", "3.11"]
+        subprocess.run([*download, *options, "--dest", folder, recipe["wheel"]], env=env, check=True)
+    elif conda := recipe.get("conda", recipe.get("files")):
         create = [CONDA, "create", "--quiet", "--yes", "--prefix", folder]
         options = ["--override-channels", "--channel", "conda-forge", *(["--no-deps"] if "files" in recipe else [])]
         subprocess.run([*create, *options, *conda], env=env, check=True)

@@ -123,8 +123,8 @@ def test_paddle_is_given_the_plain_name(lab):
 
 def test_mixed_cudnn_parts(lab):
     prefix = lab.clone("mxnet")
-    stray = lab.gather("stray", *(package("cudnn-8.2.1") / "lib").glob("*.so.8"))
-    lab.gather("stray", package("cudnn-8.1.0") / "lib/libcudnn_ops_infer.so.8")
+    stray = lab.gather("stray", package("cudnn-8.1.0") / "lib/libcudnn_ops_infer.so.8")
+    shutil.copy(package("cudnn-8.2.1") / "lib/libcudnn.so.8", stray)
     env = library_path(stray, mxnet_env("cudnn-8.2.1")["LD_LIBRARY_PATH"], package("compat-12.9") / "cuda-compat")
     code = "import mxnet, ctypes; print(ctypes.CDLL('libcudnn.so.8').cudnnGetVersion())"
     mend(lab, prefix, prints(lab, prefix, code, "8201", env), ["search", "quiet"], env, driver="535")

@@ -1,0 +1,152 @@
+#include <csignal>
+
+#include "base/format.h"
+#include "base/path.h"
+#include "catalog/gpu_names.h"
+#include "cli/output.h"
+#include "collect/python.h"
+#include "package/audit.h"
+#include "package/bundle.h"
+
+namespace gpuvet {
+namespace {
+
+volatile std::sig_atomic_t was_interrupted = 0;
+
+std::map<std::string, Version> built_with(const Options& options, const Catalog& catalog) {
+  std::map<std::string, Version> versions;
+  for (const std::string& text : options.built_with) {
+    const Strings parts = split(lowered(text), "=");
+    const std::optional<Version> version = Version::parse(parts.back());
+    if (!version || (parts.front() != "cuda" && catalog.component(parts.front()) == nullptr))
+      throw Error(formatted("--built-with takes cuda=12.4 or a library such as cudnn=9.1, not '{}'", text));
+    versions.insert_or_assign(parts.front(), *version);
+  }
+  return versions;
+}
+
+std::string full_path(const Session& session, const std::string& argument) {
+  return folder_of(FileSystem().tidy(path_in(path_in(session.scenario().working_folder, argument), "x")));
+}
+
+Contents contents_at(const std::string& path, const Catalog& catalog) {
+  ProgressLine progress;
+  try {
+    return read_contents(path, catalog, [&](const std::string& step) { progress.show(step); });
+  } catch (const Error& error) {
+    throw Error(formatted("cannot read {}: {}", path, error.what()));
+  }
+}
+
+Audit audit_at(const std::string& path, const Options& options, const Gate& gate, const Catalog& catalog) {
+  const std::map<std::string, Version> versions = built_with(options, catalog);
+  const Contents contents = contents_at(path, catalog);
+  Audit result = audit(contents, needs_of(contents, versions, catalog), gate, catalog);
+  result.path = path;
+  return result;
+}
+
+// A --from may be a folder of libraries, a toolkit or a Python environment; without one, the active environment counts.
+Sources sources_of(Session& session, const Options& options) {
+  FileSystem& files = session.inventory().files();
+  Sources sources;
+  const auto add_wheels = [&](const std::optional<Python>& python) {
+    for (const std::string& site : python ? python->environment.package_folders : Strings()) {
+      for (const char* pattern : {"nvidia/*/lib", "cutensor/lib"}) append(sources.folders, files.glob(site, pattern));
+    }
+  };
+  for (const std::string& argument : options.sources) {
+    const std::string folder = full_path(session, argument);
+    if (!files.is_folder(folder)) throw Error(formatted("--from {}: there is no such folder", argument));
+    add_wheels(python_in(files, folder, session.scenario()));
+    append(sources.folders, {folder, path_in(folder, "lib"), path_in(folder, "lib64")});
+  }
+  if (options.sources.empty()) add_wheels(active_python(files, session.scenario()));
+  for (const std::string& argument : options.licences) {
+    if (!files.is_file(sources.licences.emplace_back(full_path(session, argument))))
+      throw Error(formatted("--licence {}: there is no such file", argument));
+  }
+  return sources;
+}
+
+std::string output_for(const std::string& input, bool is_wheel, Session& session, const Options& options) {
+  FileSystem& files = session.inventory().files();
+  std::string output = full_path(session, !options.output.empty() ? options.output
+                                          : is_wheel              ? "wheelhouse"
+                                                                  : input + "-bundled");
+  if (is_wheel && !output.ends_with(".whl")) output = path_in(output, name_of(input));
+  std::string existing = output;
+  while (!files.exists(existing)) existing = folder_of(existing);
+  if (is_inside(files.real_path(existing), files.real_path(input)))
+    throw Error("the input is never changed: name another place with --output");
+  if (!is_wheel && files.exists(output)) throw Error(output + " exists already");
+  return output;
+}
+
+void require_bundleable(const Contents& contents, const PackageNeeds& needs, bool is_folder, const Options& options) {
+  const bool is_wheel = contents.kind == Contents::Kind::wheel;
+  if (!is_wheel && !is_folder) throw Error("bundle takes a wheel or a folder");
+  if (!is_wheel && options.depend) throw Error("only a wheel can require NVIDIA's wheels; for a folder, use --vendor");
+  if (any(contents.members, [](const Member& each) { return each.is_pe && !each.object.is_program; }))
+    throw Error("bundle is for Linux only: Windows has no run paths");
+  if (const Member* own = find_first(contents.members, [](const Member& each) { return each.is_nvidias(); }))
+    throw Error(
+        formatted("it has NVIDIA's files in it already, such as {}. Start from a build without them", own->path));
+  if (needs.libraries.empty())
+    throw Error("it needs none of NVIDIA's libraries but the driver, so there is nothing to bundle");
+}
+
+}  // namespace
+
+int run_audit(const Options& options) {
+  const Session session(options);
+  Gate gate = {{}, driver_named(options.driver, session.catalog())};
+  for (const std::string& name : options.gpus) gate.gpus.push_back(gpu_named(session.catalog(), name));
+  if (options.max_size > 0) gate.size = options.max_size;
+  const Audit result = audit_at(full_path(session, options.target), options, gate, session.catalog());
+  print(result, options);
+  return exit_status_of(result.verdict, options.strict);
+}
+
+int run_bundle(const Options& options) {
+  Session session(options);
+  const Catalog& catalog = session.catalog();
+  const std::string input = full_path(session, options.target);
+  const Contents contents = contents_at(input, catalog);
+  const PackageNeeds needs = needs_of(contents, built_with(options, catalog), catalog);
+  require_bundleable(contents, needs, session.inventory().files().is_folder(input), options);
+  if (!find_on_path(session.inventory().files(), "patchelf", session.scenario()))
+    throw Error("bundle needs patchelf on PATH: pip install patchelf");
+  const bool is_wheel = contents.kind == Contents::Kind::wheel;
+  const bool vendors = options.vendor || !is_wheel;
+  const std::string output = output_for(input, is_wheel, session, options);
+  Strings remarks;
+  {
+    // The working copy has to be removed, so a signal only raises a flag.
+    for (const int number : {SIGINT, SIGTERM, SIGHUP})
+      static_cast<void>(std::signal(number, [](int /*number*/) { was_interrupted = 1; }));
+    ProgressLine progress;
+    Stage stage(input, output, [&](const std::string& step) {
+      if (was_interrupted != 0) throw Error("interrupted; nothing was written");
+      progress.show(step);
+    });
+    remarks = vendors ? vendor_libraries(stage, contents, needs, sources_of(session, options), session)
+                      : depend_on_wheels(stage, contents, needs, catalog);
+    is_wheel ? stage.finish_as_wheel() : stage.finish_as_folder();
+  }
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_DFL));
+  remarks.emplace_back(
+      !vendors ? "Depending suits a wheel: nothing is redistributed, it stays small, and frameworks share one copy. "
+                 "For users with no index to install from, there is --vendor."
+      : is_wheel
+          ? "Vendoring suits users with no index to install from. It binds you to NVIDIA's terms, and may clash with "
+            "another framework's copy; for PyPI, --depend suits better."
+          : "Vendoring suits a folder, which has no package tool to fetch anything. It binds you to NVIDIA's terms.");
+  Audit result = audit_at(output, options, {}, catalog);
+  result.way = vendors ? "vendor" : "depend";
+  result.remarks = remarks;
+  print(result, options);
+  return exit_status_of(result.verdict, options.strict);
+}
+
+}  // namespace gpuvet

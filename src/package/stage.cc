@@ -1,0 +1,144 @@
+#include "package/stage.h"
+
+#include <filesystem>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/file_system.h"
+#include "base/format.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/writing.h"
+#include "package/digest.h"
+#include "package/needs.h"
+
+namespace gpuvet {
+namespace {
+
+std::string csv_field(const std::string& text) {
+  return text.find_first_of(",\"\r\n") == std::string::npos ? text : '"' + replaced(text, "\"", "\"\"") + '"';
+}
+
+}  // namespace
+
+Stage::Stage(const std::string& input, std::string output, Progress on_progress)
+    : output_(std::move(output)),
+      scratch_(path_in(folder_of(output_), ".gpuvet-XXXXXX")),
+      on_progress_(std::move(on_progress)) {
+  std::error_code ignored;
+  std::filesystem::create_directories(folder_of(output_), ignored);
+  if (mkdtemp(scratch_.data()) == nullptr) throw Error("cannot write to " + folder_of(output_));
+  try {
+    copy_in(input);
+  } catch (...) {
+    std::filesystem::remove_all(scratch_, ignored);
+    throw;
+  }
+}
+
+Stage::~Stage() {
+  std::error_code ignored;
+  std::filesystem::remove_all(scratch_, ignored);
+}
+
+std::string Stage::path_of(const std::string& name) const { return path_in(scratch_ + "/files", name); }
+
+void Stage::copy_in(const std::string& input) {
+  // This brings a folder's empty subfolders too.
+  if (FileSystem().is_folder(input)) {
+    for (const auto& each : std::filesystem::recursive_directory_iterator(input)) {
+      if (!each.is_symlink() && each.is_directory())
+        std::filesystem::create_directories(path_of(each.path().lexically_relative(input)));
+    }
+  }
+  each_entry(input, [&](const Entry& entry) {
+    const std::string name = installed_path(entry.name);
+    if (!entry.link.empty()) return replace_link(path_of(name), entry.link);
+    // The old record, and any signature of it, no longer hold.
+    if (!entry.on_disk.empty() || !glob_matches("*.dist-info/RECORD*", name) || words(name, "/").size() > 2)
+      write_file(name, entry.is_executable, entry.read);
+    if (!entry.on_disk.empty())
+      std::filesystem::permissions(
+          path_of(name), std::filesystem::status(entry.on_disk).permissions() | std::filesystem::perms::owner_write);
+  });
+}
+
+void Stage::write_file(const std::string& name, bool is_executable,
+                       const std::function<void(const std::function<bool(std::string_view)>&)>& read) {
+  namespace fs = std::filesystem;
+  fs::create_directories(folder_of(path_of(name)));
+  // A link of the input must not lead a new file anywhere else.
+  if (!is_inside(fs::canonical(folder_of(path_of(name))).string(), fs::canonical(scratch_).string()))
+    throw Error(folder_of(name) + " is a link to another place");
+  if (!fs::remove(path_of(name))) names_.push_back(name);
+  std::ofstream file(path_of(name), std::ios::binary);
+  read([&](std::string_view piece) {
+    on_progress_("copying " + name);
+    return static_cast<bool>(file << piece);
+  });
+  if (!file.flush()) throw Error(formatted("cannot write {} beside {}: the disk may be full", name, output_));
+  fs::permissions(path_of(name), static_cast<fs::perms>(is_executable ? 0755 : 0644));
+}
+
+void Stage::add_copy(const std::string& name, const std::string& source) {
+  constexpr std::uint64_t at_once = 1U << 20U;
+  const File file = FileSystem().open(source);
+  write_file(name, true, [&](const std::function<bool(std::string_view)>& take) {
+    for (std::uint64_t at = 0; at < file.size() && take(file.read(at, std::min(at_once, file.size() - at)));)
+      at += at_once;
+  });
+}
+
+void Stage::add_text(const std::string& name, const std::string& text) {
+  write_file(name, false, [&](const std::function<bool(std::string_view)>& take) { take(text); });
+}
+
+void Stage::patch(const Member& member, Strings arguments) const {
+  on_progress_("patching " + member.path);
+  arguments.insert(arguments.begin(), "patchelf");
+  arguments.push_back(path_of(member.path));
+  if (!run_in_foreground(arguments)) throw Error("patchelf failed on " + member.path);
+}
+
+// An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH and serves the libraries that it brings in.
+void Stage::point_at(const Member& member, const Strings& folders) const {
+  Strings entries;
+  for (const std::string& folder : folders) {
+    const std::string way =
+        std::filesystem::path(normalized(folder)).lexically_relative(normalized(folder_of(member.path)));
+    add_once(entries, way == "." ? "$ORIGIN" : "$ORIGIN/" + way);
+  }
+  for (const std::string& entry : run_path_of(member)) {
+    if (entry.starts_with("$ORIGIN")) add_once(entries, entry);
+  }
+  patch(member, {"--force-rpath", "--set-rpath", join(entries, ":")});
+}
+
+std::string Stage::metadata_folder() const {
+  const std::string* metadata = find_first(names_, [](const std::string& name) {
+    return name.ends_with(".dist-info/METADATA") && words(name, "/").size() == 2;
+  });
+  if (metadata == nullptr) throw Error("it has no METADATA");
+  return folder_of(*metadata);
+}
+
+void Stage::finish_as_wheel() {
+  const std::string metadata = metadata_folder() + "/";
+  std::sort(names_.begin(), names_.end(), [&](const std::string& a, const std::string& b) {
+    return std::pair(a.starts_with(metadata), std::string_view(a)) <
+           std::pair(b.starts_with(metadata), std::string_view(b));
+  });
+  std::string record;
+  for (const std::string& name : names_) {
+    on_progress_("hashing " + name);
+    const File file = FileSystem().open(path_of(name));
+    record += formatted("{},sha256={},{}\n", csv_field(name), digest_of(file).base64url, file.size());
+  }
+  add_text(metadata + "RECORD", record + csv_field(metadata + "RECORD") + ",,\n");
+  write_zip(scratch_ + "/wheel", path_of(""), names_, on_progress_);
+  std::filesystem::rename(scratch_ + "/wheel", output_);
+}
+
+void Stage::finish_as_folder() const { std::filesystem::rename(path_of(""), output_); }
+
+}  // namespace gpuvet

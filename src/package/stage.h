@@ -1,0 +1,40 @@
+#pragma once
+
+#include "package/contents.h"
+
+namespace gpuvet {
+
+/// A working copy of a wheel or folder, beside the place where the result will go. It is removed with this object, and
+/// the result appears there in one step or not at all. Methods throw Error.
+class Stage {
+ public:
+  Stage(const std::string& input, std::string output, Progress on_progress);
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  ~Stage();
+
+  [[nodiscard]] std::string path_of(const std::string& name) const;
+  /// Copies `source`, with links followed.
+  void add_copy(const std::string& name, const std::string& source);
+  void add_text(const std::string& name, const std::string& text);
+  /// Keeps the file's own entries that start with $ORIGIN, and adds those that lead to `folders`.
+  void point_at(const Member& member, const Strings& folders) const;
+  void patch(const Member& member, Strings arguments) const;
+  /// A wheel's "x-1.0.dist-info".
+  [[nodiscard]] std::string metadata_folder() const;
+
+  void finish_as_wheel();
+  void finish_as_folder() const;
+
+ private:
+  void copy_in(const std::string& input);
+  void write_file(const std::string& name, bool is_executable,
+                  const std::function<void(const std::function<bool(std::string_view)>&)>& read);
+
+  std::string output_;
+  std::string scratch_;
+  Strings names_;
+  Progress on_progress_;
+};
+
+}  // namespace gpuvet

@@ -1,0 +1,113 @@
+#include <array>
+#include <utility>
+
+#include "base/format.h"
+#include "render/json_parts.h"
+#include "render/render.h"
+#include "render/text_parts.h"
+
+namespace gpuvet {
+namespace {
+
+const char* word_for(Service service) {
+  return std::array{"native", "jit", "none"}.at(static_cast<std::size_t>(service));
+}
+const char* word_for(Audit::Supply supply) {
+  return std::array{"bundled", "declared", "optional", "left-to-user"}.at(static_cast<std::size_t>(supply));
+}
+
+std::string either(const std::optional<bool>& answer, const char* yes, const char* no, const char* unknown) {
+  return !answer ? unknown : *answer ? yes : no;
+}
+
+Document boolean_or_null(const std::optional<bool>& answer) { return answer ? Document::boolean(*answer) : Document(); }
+
+void print_section(const char* title, const std::vector<Strings>& rows, Terminal& out) {
+  if (rows.empty()) return;
+  out.end_line().put(title, Ink::bold).end_line();
+  out.table(rows);
+}
+
+}  // namespace
+
+std::string as_text(const Audit& audit, bool colour) {
+  Terminal out(colour);
+  print_verdict(audit.verdict, audit.headline, out);
+  std::vector<Strings> rows = {
+      {audit.way.empty() ? "Audited" : "Written", formatted("{} ({})", audit.path, audit.description)}};
+  if (audit.cuda) rows.push_back({"Built with", "CUDA " + audit.cuda->str()});
+  if (audit.driver) rows.push_back({"Needs", formatted("driver {} or newer", *audit.driver)});
+  out.end_line().table(rows);
+  if (!audit.remarks.empty()) out.end_line();
+  for (const std::string& remark : audit.remarks) out.paragraph(remark);
+  rows.clear();
+  for (const Audit::GpuRow& row : audit.gpus) {
+    rows.push_back({formatted("{} {}", row.family, row.capability),
+                    std::array{"native code", "JIT only", "nothing"}.at(static_cast<std::size_t>(row.service)),
+                    row.bytes > 0 ? formatted("{:.1f} MB", static_cast<double>(row.bytes) / 1e6) : ""});
+  }
+  print_section("GPUs:", std::exchange(rows, {}), out);
+  for (const Audit::LibraryRow& row : audit.libraries) {
+    const std::string how = std::array{"bundled: ", "required: ", "required by an extra: ", "left to the user"}.at(
+        static_cast<std::size_t>(row.supply));
+    rows.push_back(
+        {row.soname, how + row.by, either(row.is_reached, "the run path reaches it", "no run path reaches it", "")});
+  }
+  print_section("NVIDIA's libraries that it needs:", std::exchange(rows, {}), out);
+  Strings clauses;
+  for (const Audit::BundledRow& row : audit.bundled) {
+    if (!row.clause.empty()) add_once(clauses, formatted("{}: {}", row.licence, row.clause));
+    rows.push_back(
+        {row.path,
+         formatted("{}, {}",
+                   either(row.is_distributable, "distributable", "not listed as distributable", "no licence text"),
+                   either(row.is_modified, "modified", "unmodified", "no sign of change")),
+         row.version ? row.version->str() : ""});
+  }
+  print_section("NVIDIA's files in it (a reading of the licence texts, and no legal advice):", rows, out);
+  for (const std::string& clause : clauses) out.put("  by " + clause, Ink::dim).end_line();
+  print_findings(audit.findings, out);
+  print_gaps(audit.gaps, out);
+  return out.str();
+}
+
+std::string as_json(const Audit& audit) {
+  const auto bytes = [](std::uint64_t count) { return Document::number(static_cast<std::int64_t>(count)); };
+  const auto json_of_gpu = [&](const Audit::GpuRow& row) {
+    return Document::table()
+        .set("capability", row.capability.str())
+        .set("family", row.family)
+        .set("code", word_for(row.service))
+        .set("bytes", bytes(row.bytes));
+  };
+  const auto json_of_library = [](const Audit::LibraryRow& row) {
+    return Document::table()
+        .set("name", row.name)
+        .set("soname", row.soname)
+        .set("supply", word_for(row.supply))
+        .set("by", text_or_null(row.by))
+        .set("reached", boolean_or_null(row.is_reached));
+  };
+  const auto json_of_bundled = [](const Audit::BundledRow& row) {
+    return Document::table()
+        .set("path", row.path)
+        .set("version", text_or_null(row.version))
+        .set("distributable", boolean_or_null(row.is_distributable))
+        .set("modified", boolean_or_null(row.is_modified))
+        .set("licence", text_or_null(row.licence))
+        .set("clause", text_or_null(row.clause));
+  };
+  return to_json(verdict_json(audit.verdict, audit.headline, audit.findings, audit.gaps)
+                     .set("path", audit.path)
+                     .set("size", bytes(audit.size))
+                     .set("cuda", text_or_null(audit.cuda))
+                     .set("driver", text_or_null(audit.driver))
+                     .set("gpus", array_of(audit.gpus, json_of_gpu))
+                     .set("needs", array_of(audit.libraries, json_of_library))
+                     .set("bundled", array_of(audit.bundled, json_of_bundled))
+                     .set("way", text_or_null(audit.way))
+                     .set("remarks", audit.remarks)
+                     .set("disclaimer", "This is a reading of the licence texts, and no legal advice."));
+}
+
+}  // namespace gpuvet

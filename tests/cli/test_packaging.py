@@ -1,0 +1,200 @@
+"""`audit` and `bundle` on small archives that are made here."""
+
+import os
+import random
+import struct
+import tarfile
+import zipfile
+
+import pytest
+from harness import Report, check_record, gpuvet, gpuvet_json, library, make_venv, run, site, state_of
+
+TOOLS = {"PATH": os.environ["PATH"]}
+EULA = "CUDA Toolkit Supplement. 2.6. Attachment A The following may be distributed: libcudart.so. Attachment B libcufft.so"
+
+
+def make_wheel(folder, needs, requires=(), rpath="$ORIGIN", place="toy"):
+    libraries = [library(folder / "nvidia" / name) for name in needs]
+    core = library(folder / "core.so", "int answer(void) { return 42; }", *libraries, f"-Wl,-rpath,{rpath}")
+    path = folder / "toy-1.0-py3-none-linux_x86_64.whl"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.write(core, f"{place}/core.so")
+        archive.writestr('toy/a, "b" é.txt', "text")
+        header = "".join(f"Requires-Dist: {each}\r\n" for each in requires)
+        archive.writestr(
+            "toy-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\r\nName: toy\r\nVersion: 1.0\r\n{header}\r\nAbout."
+        )
+        archive.writestr(
+            "toy-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n"
+        )
+        archive.writestr("toy-1.0.dist-info/RECORD", "")
+    return path
+
+
+def rules(*arguments):
+    return {each["rule"]: each["severity"] for each in Report(gpuvet_json("audit", *arguments)).findings}
+
+
+CUDNN = "$ORIGIN/../nvidia/cudnn/lib"
+
+
+@pytest.mark.parametrize(
+    ("requires", "rpath", "expected"),
+    [
+        (["nvidia-cudnn-cu12>=9.3,<10"], CUDNN, {}),
+        (["nvidia_cudnn_cu12 (==9.5.1.17); platform_system == 'Linux'"], CUDNN, {}),
+        ([], CUDNN, {"left-to-user": "note"}),
+        (["nvidia-cudnn-cu11>=9.3,<10"], CUDNN, {"declared-major": "error"}),
+        (["nvidia-cudnn-cu12<9"], CUDNN, {"declared-major": "error"}),
+        (["nvidia-cudnn-cu12>=9.3"], CUDNN, {"declared-open-ended": "warning"}),
+        (["nvidia-cudnn-cu12~=9.1"], CUDNN, {"declared-too-old": "warning"}),
+        (["nvidia-cudnn-cu12~=9.3"], "$ORIGIN/../../nvidia/cudnn/lib", {"not-reached": "warning"}),
+        (["nvidia-cudnn-cu12~=9.3"], f"/build/lib:{CUDNN}", {"build-run-path": "warning"}),
+    ],
+)
+def test_declared_ranges_and_run_paths(tmp_path, requires, rpath, expected):
+    wheel = make_wheel(tmp_path, ["libcudnn.so.9"], requires, rpath)
+    assert rules(wheel, "--built-with", "cuda=12.4", "--built-with", "cudnn=9.3") == expected
+
+
+def test_two_majors_in_one_file(tmp_path):
+    assert rules(make_wheel(tmp_path, ["libcudart.so.12", "libcublas.so.11"]))["two-cudas"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("soname", "requirement", "folder"),
+    [
+        ("libcudart.so.11.0", "nvidia-cuda-runtime-cu11>=11,<12", "cuda_runtime"),
+        ("libcublas.so.12", "nvidia-cublas-cu12>=12,<13", "cublas"),
+        ("libcufft.so.12", "nvidia-cufft>=12,<13", "cu13"),
+    ],
+)
+def test_depend_for_each_layout(tmp_path, soname, requirement, folder):
+    wheel = make_wheel(tmp_path, [soname], ["numpy"], "/build/lib", place="toy-1.0.data/platlib/toy")
+    before = wheel.read_bytes()
+    outputs = [gpuvet_json("bundle", wheel, "-o", tmp_path / name, env=TOOLS) for name in ("one", "other")]
+    assert [(each["way"], each["findings"]) for each in outputs] == [("depend", [])] * 2
+    made = tmp_path / "one" / wheel.name
+    assert (made.read_bytes(), wheel.read_bytes()) == ((tmp_path / "other" / wheel.name).read_bytes(), before)
+    check_record(made)
+    assert os.listdir(made.parent) == [made.name]
+    with zipfile.ZipFile(made) as archive:
+        assert (
+            archive.read("toy-1.0.dist-info/METADATA")
+            .decode()
+            .endswith(f"numpy\nRequires-Dist: {requirement}\n\nAbout.")
+        )
+        archive.extractall(site(make_venv(tmp_path / "venv", "--without-pip")))
+    own = library(site(tmp_path / "venv") / "nvidia" / folder / "lib" / soname)
+    assert str(own) in os.path.normpath(
+        run(["ldd", site(tmp_path / "venv") / "toy/core.so"]).stdout.replace("toy/../", "")
+    )
+
+
+def test_vendor_copies_only_what_its_licence_lists(tmp_path):
+    def vendor(*needs):
+        return gpuvet("bundle", make_wheel(tmp_path, needs), "--vendor", "--from", "nvidia", cwd=tmp_path, env=TOOLS)
+
+    assert "--licence" in vendor("libcudart.so.12").stderr
+    (tmp_path / "nvidia/EULA.txt").write_text(EULA)
+    assert "Attachment A, does not list it" in vendor("libcudart.so.12", "libcufft.so.11").stderr
+    assert os.listdir(tmp_path / "wheelhouse") == []
+    assert vendor("libcudart.so.12", "libcuda.so.1").returncode == 0
+    (made,) = (tmp_path / "wheelhouse").iterdir()
+    check_record(made)
+    with zipfile.ZipFile(made) as archive:
+        added = sorted(name.removeprefix("toy.libs/") for name in archive.namelist() if name.startswith("toy.libs/"))
+        assert added == ["NVIDIA-LICENSE-1.txt", "NVIDIA-NOTICE.txt", "libcudart.so.12"]
+        assert archive.read("toy.libs/libcudart.so.12") == (tmp_path / "nvidia/libcudart.so.12").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("needs", "options", "message"),
+    [
+        (["libcudart.so.10.2"], [], "no wheel with libcudart.so.10.2"),
+        (["libcudnn.so.9"], [], "--built-with cuda="),
+        (["libcudart.so.12"], ["-o", "."], "the input is never changed"),
+        ([], [], "nothing to bundle"),
+    ],
+)
+def test_what_bundle_refuses(tmp_path, needs, options, message):
+    wheel = make_wheel(tmp_path, needs)
+    (tmp_path / "wheelhouse").mkdir()
+    before = state_of(tmp_path)
+    result = gpuvet("bundle", wheel, *options, cwd=tmp_path, env=TOOLS)
+    assert (result.returncode, state_of(tmp_path)) == (2, before)
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz"])
+def test_a_tarball_reads_like_its_folder(tmp_path, ending):
+    real = library(tmp_path / "app/lib/libcudart.so.12")
+    real.rename(real.with_name("libcudart.so.12.4.127"))
+    real.symlink_to("libcudart.so.12.4.127")
+    library(tmp_path / "app/bin/libtoy.so", "", real, "-Wl,-rpath,$ORIGIN/../lib")
+    (tmp_path / "app/LICENSE").write_bytes(EULA.encode("utf-16"))
+    with tarfile.open(tmp_path / f"app.tar.{ending}", f"w:{ending}") as archive:
+        archive.add(tmp_path / "app", ".")
+    packed, plain = (gpuvet_json("audit", tmp_path / name) for name in (f"app.tar.{ending}", "app"))
+    assert (packed["verdict"], packed["needs"][0]["reached"]) == ("ok", True)
+    assert (packed["needs"], packed["bundled"]) == (plain["needs"], plain["bundled"])
+
+
+@pytest.mark.parametrize("command", ["audit", "bundle"])
+@pytest.mark.parametrize("name", ["../up.so", "/etc/x", "a/../../x", "..\\x", "C:/x"])
+def test_an_entry_that_climbs_out(tmp_path, command, name):
+    wheel = make_wheel(tmp_path, ["libcudart.so.12"])
+    with zipfile.ZipFile(wheel, "a") as archive:
+        archive.writestr(zipfile.ZipInfo(name), "x")
+    result = gpuvet(command, wheel, cwd=tmp_path, env=TOOLS)
+    assert result.returncode == 2
+    assert f"its entry {name} climbs out" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"size": 5 << 30}, "big unpacks to more than 4 GiB"),
+        ({"type": tarfile.SYMTYPE, "linkname": "../x"}, "big is a link"),
+    ],
+)
+def test_a_tar_entry_past_the_limits(tmp_path, fields, message):
+    entry = tarfile.TarInfo("big")
+    for name, value in fields.items():
+        setattr(entry, name, value)
+    (tmp_path / "a.tar").write_bytes(entry.tobuf() + bytes(2048))
+    assert message in gpuvet("audit", tmp_path / "a.tar").stderr
+
+
+def test_a_zip_past_the_limits_is_refused_from_its_directory(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.jar", "w") as archive:
+        for number in range(9):
+            archive.writestr(f"{number}.so", "x")
+            archive.getinfo(f"{number}.so").file_size = 2_000_000_000
+    assert "8.so takes it past 16 GiB" in gpuvet("audit", tmp_path / "a.jar").stderr
+
+
+def small_dll():
+    section = struct.pack("<8s4I16x", b".rdata", 512, 0x1000, 512, 512)
+    directories = struct.pack("<I8x2I", 16, 0x1000, 40).ljust(132, b"\0")
+    header = b"PE\0\0" + struct.pack("<2H12x2H", 0x8664, 1, 240, 0x2000) + struct.pack("<H106x", 0x20B) + directories
+    imports = struct.pack("<12xI24x", 0x1028) + b"CUDART64_110.dll\0"
+    return (b"MZ".ljust(60, b"\0") + struct.pack("<I", 64) + header + section).ljust(512, b"\0") + imports.ljust(
+        512, b"\0"
+    )
+
+
+def test_damaged_dlls_and_archives_get_a_message(tmp_path):
+    whole = small_dll()
+    (tmp_path / "whole").mkdir()
+    (tmp_path / "whole/a.dll").write_bytes(whole)
+    assert gpuvet_json("audit", tmp_path / "whole")["driver"] == "452.39"
+    dice = random.Random(7)
+    for number in range(600):
+        damaged = bytearray(whole[: number + 2] if number % 2 else whole)
+        damaged[dice.randrange(2, len(damaged) + 1) % len(damaged)] = dice.randrange(256)
+        (tmp_path / f"{number}.dll").write_bytes(damaged)
+    assert len(gpuvet_json("inspect", *tmp_path.glob("*.dll"))["files"]) == 600
+    wheel = make_wheel(tmp_path / "whole", ["libcudart.so.12"])
+    wheel.write_bytes(wheel.read_bytes()[:-40])
+    assert "cut short" in gpuvet("audit", wheel).stderr
