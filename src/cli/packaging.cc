@@ -92,6 +92,12 @@ void require_bundleable(const Contents& contents, const PackageNeeds& needs, boo
   if (const Member* own = find_first(contents.members, [](const Member& each) { return each.is_nvidias(); }))
     throw Error(
         formatted("it has NVIDIA's files in it already, such as {}. Start from a build without them", own->path));
+  for (const Member* member : askers_of(contents, needs)) {
+    if (member->lies_apart())
+      throw Error(formatted(
+          "no run path can lead from {} to site-packages. Move it into the package, and start it from an entry point",
+          member->path));
+  }
   if (needs.libraries.empty())
     throw Error("it needs none of NVIDIA's libraries but the driver, so there is nothing to bundle");
 }

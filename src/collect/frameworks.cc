@@ -88,11 +88,15 @@ Build read_build(DiskInventory& inventory, const Framework& framework, const std
 void complete_from_releases(const Catalog& catalog, Build& build) {
   const std::optional<Version> version = Version::parse_prefix(build.release);
   if (!version || !build.cuda || (build.cudnn && build.cudnn->version.size() > 1)) return;
-  const Release* release = find_first(catalog.releases, [&](const Release& row) {
-    const bool is_its_cuda = row.cuda[0] < 11 ? row.cuda == build.cuda->version : row.cuda[0] == build.cuda->version[0];
-    return row.framework == build.id && row.conda.empty() && row.version == *version && is_its_cuda && row.cudnn &&
-           (!build.cudnn || *row.cudnn == build.cudnn->version);
-  });
+  const auto row_for = [&](const Version& cuda) {
+    return find_first(catalog.releases, [&](const Release& row) {
+      return row.framework == build.id && row.conda.empty() && row.version == *version && row.cuda == cuda &&
+             row.cudnn && (!build.cudnn || *row.cudnn == build.cudnn->version);
+    });
+  };
+  // From CUDA 11 on, a file may state only the major, or a minor other than the documented one.
+  const Release* release = row_for(build.cuda->version);
+  if (release == nullptr && build.cuda->version[0] >= 11) release = row_for(build.cuda->version.first(1));
   if (release != nullptr) build.cudnn = {*release->cudnn, release->source.citation};
 }
 

@@ -1,6 +1,7 @@
 #include "package/audit.h"
 
 #include "base/format.h"
+#include "base/path.h"
 
 namespace gpuvet {
 namespace {
@@ -66,12 +67,29 @@ void check_one_major(const Contents& contents, const Catalog& catalog, Judgement
   for (const auto& [major, text] : by_major) finding.evidence.push_back({formatted("CUDA {}", major), text});
 }
 
+void check_unknown_needs(const Contents& contents, const Catalog& catalog, Judgement& judgement) {
+  Strings unknown;
+  for (const Member& member : contents.members) {
+    for (const std::string& name : member.object.needed) {
+      const bool looks_like_nvidias =
+          matches_any({"libnv*", "libcu[bdfqst]*"}, name) && !matches_any({"libnvidia-*", "libnvcuvid*"}, name);
+      const auto is_it = [&](const Member& each) { return each.object.soname == name || name_of(each.path) == name; };
+      if (looks_like_nvidias && catalog.component_of_file(name) == nullptr && !any(contents.members, is_it))
+        add_once(unknown, name);
+    }
+  }
+  if (!unknown.empty())
+    judgement.cannot_check(
+        formatted("where {} will come from: gpuvet does not know it, and it is not included", listed(unknown)), "",
+        true);
+}
+
 std::string description_of(const Contents& contents) {
   const Strings kinds = {"wheel, ", "conda package, ", ""};
   Strings systems;
   for (const Member& member : contents.members) {
     constexpr int arm64 = 183;
-    if (member.is_read && !member.object.is_program)
+    if (member.is_read && !(member.is_pe && member.object.is_program))
       add_once(systems, formatted("{} {}", member.is_pe ? "Windows" : "Linux",
                                   member.object.machine == arm64 ? "aarch64" : "x86-64"));
   }
@@ -88,6 +106,7 @@ Audit audit(const Contents& contents, const PackageNeeds& needs, const Gate& gat
   audit_dependencies(contents, needs, catalog, result, judgement);
   audit_bundled_files(contents, catalog, result, judgement);
   check_one_major(contents, catalog, judgement);
+  check_unknown_needs(contents, catalog, judgement);
   check_run_paths(contents, judgement);
   check_size(contents, gate, judgement);
   for (const Member& member : contents.members) {

@@ -64,10 +64,16 @@ void check_parts(const Member& member, const Contents& contents, const Catalog& 
       continue;
     if (!any(contents.members, [&](const Member& each) { return each.identity.part == part; })) absent.push_back(part);
   }
+  for (const std::string& name : member.object.needed) {
+    const std::string part = part_of(as_soname(name, catalog));
+    if (catalog.component_of_file(part + ".so") == catalog.component(identity.component) &&
+        !any(contents.members, [&](const Member& each) { return each.identity.part == part; }))
+      add_once(absent, part);
+  }
   if (absent.empty()) return;
   finding_on(member, Code::packaging, "parts-missing", Severity::error,
              formatted("it bundles only part of {}", member.title), judgement)
-      .evidence.push_back({"opens", listed(absent) + ", which it lacks"});
+      .evidence.push_back({"needs", listed(absent) + ", which it lacks"});
 }
 
 }  // namespace

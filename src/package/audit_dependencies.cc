@@ -21,8 +21,10 @@ class SupplyCheck {
                              library_->askers.empty() ? library_->soname : library_->askers.front().second};
     const Member* bundled = find_first(contents_->members, [&](const Member& each) {
       const std::optional<Version> suffix = suffix_of(library_->soname);
-      return part_of(each.identity.soname) == part_of(library_->soname) && !each.identity.is_stub &&
-             (!suffix || suffix_of(each.identity.soname) == suffix);
+      const bool is_for_its_processor =
+          library_->askers.empty() || library_->askers.front().first->object.machine == each.object.machine;
+      return is_for_its_processor && part_of(each.identity.soname) == part_of(library_->soname) &&
+             !each.identity.is_stub && (!suffix || suffix_of(each.identity.soname) == suffix);
     });
     if (bundled != nullptr) {
       row.supply = Audit::Supply::bundled;
@@ -57,6 +59,11 @@ class SupplyCheck {
 
   [[nodiscard]] bool supplies_it(const Requirement& requirement) const {
     const std::string& name = requirement.name;
+    const std::string marker = lowered(requirement.marker);
+    const bool is_for_windows = !library_->askers.empty() && library_->askers.front().first->is_pe;
+    if (!mentions(marker, "!=") && mentions(marker, is_for_windows ? "linux" : "win") &&
+        !mentions(marker, is_for_windows ? "win" : "linux"))
+      return false;
     if (contents_->kind != Contents::Kind::conda)
       return major_in_name(requirement) != 0 ||
              (name == "cuda-toolkit" && contains(requirement.extras, component_->id));
@@ -112,11 +119,12 @@ class SupplyCheck {
       judgement_->add(code, rule, severity, std::move(summary));
   }
 
-  // One file that finds it is enough: the others get it by its soname once it is loaded. Windows has no run paths.
+  // Of libraries, one that finds it is enough: the others get it by its soname. Each program needs its own way.
+  // Windows has no run paths.
   template <class Holds>
   [[nodiscard]] std::optional<bool> is_reached(Holds holds) const {
     if (library_->askers.empty() || library_->askers.front().first->is_pe) return std::nullopt;
-    return any(library_->askers, [&](const auto& asker) {
+    const auto reaches = [&](const std::pair<const Member*, std::string>& asker) {
       Strings folders = run_path_folders(*asker.first);
       for (const Member& loader : contents_->members) {
         const bool lends_its_own = !asker.first->object.runpath && !loader.object.runpath &&
@@ -124,7 +132,9 @@ class SupplyCheck {
         if (lends_its_own) append(folders, run_path_folders(loader));
       }
       return any(folders, [&](const std::string& folder) { return holds(folder, asker.second); });
-    });
+    };
+    return any(library_->askers, reaches) &&
+           !any(library_->askers, [&](const auto& asker) { return asker.first->is_program() && !reaches(asker); });
   }
 
   const Contents* contents_;

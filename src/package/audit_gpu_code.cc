@@ -11,7 +11,7 @@ std::uint64_t code_size(const Member& member) {
   return size;
 }
 
-// The file with the most GPU code stands for the whole; a fault of another is a warning.
+// The file with the most GPU code stands for the whole; a fault of another library is a warning.
 Workload workload_in(const Contents& contents, const std::optional<Version>& cuda) {
   Workload workload;
   workload.build = {.kind = Build::Kind::library, .name = contents.name};
@@ -28,7 +28,7 @@ Workload workload_in(const Contents& contents, const std::optional<Version>& cud
                    [](const Member* a, const Member* b) { return code_size(*a) > code_size(*b); });
   for (const Member* member : with_code)
     workload.code.push_back({member->path, std::make_shared<GpuCode>(member->code),
-                             workload.code.empty() ? Need::required : Need::feature});
+                             workload.code.empty() || member->is_program() ? Need::required : Need::feature});
   return workload;
 }
 

@@ -14,6 +14,11 @@ struct Member : Inspection {
   bool is_pe = false;
   std::string sha256;  ///< Only of NVIDIA's files.
 
+  [[nodiscard]] bool is_program() const {
+    return object.is_program || (!object.interpreter.empty() && object.soname.empty());
+  }
+  /// pip puts a wheel's scripts and data elsewhere, at a distance from site-packages that depends on the Python.
+  [[nodiscard]] bool lies_apart() const { return matches_any({"*.data/scripts/*", "*.data/data/*"}, path); }
   [[nodiscard]] bool is_nvidias() const { return !identity.component.empty(); }
 };
 

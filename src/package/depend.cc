@@ -30,8 +30,9 @@ std::string requirement_for(const NeededLibrary& library, const Catalog& catalog
   return formatted("{}>={},<{}", name, library.lowest.value_or(Version{*major}), *major + 1);
 }
 
-// Earlier requirements on the same libraries give way, whatever their CUDA or extra.
-std::string with_requirements(const std::string& metadata, const Strings& requirements, const Strings& superseded) {
+// Earlier requirements on the same libraries stay, and narrow the new ones, unless they contradict them.
+std::string with_requirements(const std::string& metadata, const Strings& requirements, const Strings& superseded,
+                              Strings& remarks) {
   const std::string text = replaced(metadata, "\r\n", "\n");
   const std::size_t body = std::min(text.find("\n\n"), text.size());
   std::string header;
@@ -39,7 +40,12 @@ std::string with_requirements(const std::string& metadata, const Strings& requir
     const std::optional<Requirement> old = lowered(line).starts_with("requires-dist:")
                                                ? Requirement::parse(line.substr(line.find(':') + 1))
                                                : std::nullopt;
-    if (!line.empty() && (!old || !contains(superseded, old->name))) header += line + "\n";
+    const bool contradicts = old && contains(superseded, old->name) && !any(requirements, [&](const std::string& each) {
+                               const Requirement added = Requirement::parse(each).value();
+                               return added.name == old->name && added.overlaps(*old);
+                             });
+    if (contradicts) remarks.push_back(formatted("{} does not fit its files, and was removed.", *old));
+    if (!line.empty() && !contradicts) header += line + "\n";
   }
   for (const std::string& requirement : requirements) header += "Requires-Dist: " + requirement + "\n";
   return header + text.substr(std::min(body + 1, text.size()));
@@ -77,10 +83,10 @@ Strings depend_on_wheels(Stage& stage, const Contents& contents, const PackageNe
     if (library.cuda->first(1) != needs.libraries.front().cuda->first(1))
       throw Error("it needs libraries of two CUDA majors, whose wheels cannot be installed together");
   }
-  for (const Member* member : askers_of(contents, needs)) stage.point_at(*member, folders);
+  for (const Member* member : askers_of(contents, needs)) stage.point_at(*member, folders, contents, remarks);
   const std::string metadata = stage.metadata_folder() + "/METADATA";
   const File old = FileSystem().open(stage.path_of(metadata));
-  stage.add_text(metadata, with_requirements(old.read(0, old.size()), requirements, superseded));
+  stage.add_text(metadata, with_requirements(old.read(0, old.size()), requirements, superseded, remarks));
   remarks.insert(remarks.begin(), "It now requires " + join(requirements, " ") + ".");
   return remarks;
 }

@@ -36,7 +36,7 @@ void add_linked(const Member& member, const Catalog& catalog, PackageNeeds& need
   for (const std::string& name : member.object.needed) {
     const std::string soname = as_soname(name, catalog);
     const Component* component = catalog.component_of_file(soname);
-    if (component == nullptr || component->pip.empty()) continue;
+    if (component == nullptr || component->pip.empty() || component->id == member.identity.component) continue;
     NeededLibrary* library = find_first(needs.libraries, [&](const NeededLibrary& each) {
       return each.component == component && suffix_of(each.soname) == suffix_of(soname);
     });
@@ -87,7 +87,7 @@ PackageNeeds needs_of(const Contents& contents, const std::map<std::string, Vers
                       const Catalog& catalog) {
   PackageNeeds needs = {built_with.contains("cuda") ? built_with.at("cuda") : cuda_of_contents(contents, catalog)};
   for (const Member& member : contents.members) {
-    if (!member.is_nvidias()) add_linked(member, catalog, needs);
+    add_linked(member, catalog, needs);
   }
   add_from_catalog(contents, catalog, needs);
   for (NeededLibrary& library : needs.libraries) {
@@ -108,7 +108,7 @@ Strings run_path_of(const Member& member) {
 Strings run_path_folders(const Member& member) {
   constexpr std::string_view root = "/a/b/c/root";
   Strings folders;
-  for (const std::string& entry : run_path_of(member)) {
+  for (const std::string& entry : member.lies_apart() ? Strings() : run_path_of(member)) {
     const std::string folder = normalized(replaced(entry, "$ORIGIN", path_in(root, folder_of(member.path))));
     if (entry.starts_with("$ORIGIN") && is_inside(folder, root))
       folders.push_back(normalized(folder.substr(root.size())));

@@ -53,6 +53,10 @@ void Stage::copy_in(const std::string& input) {
   }
   each_entry(input, [&](const Entry& entry) {
     const std::string name = installed_path(entry.name);
+    if (entry.link.starts_with('/') && is_inside(normalized(entry.link), input))
+      return replace_link(
+          path_of(name),
+          std::filesystem::path(normalized(entry.link)).lexically_relative(folder_of(path_in(input, name))));
     if (!entry.link.empty()) return replace_link(path_of(name), entry.link);
     // The old record, and any signature of it, no longer hold.
     if (!entry.on_disk.empty() || !glob_matches("*.dist-info/RECORD*", name) || words(name, "/").size() > 2)
@@ -101,7 +105,18 @@ void Stage::patch(const Member& member, Strings arguments) const {
 }
 
 // An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH and serves the libraries that it brings in.
-void Stage::point_at(const Member& member, const Strings& folders) const {
+void Stage::point_at(const Member& member, Strings folders, const Contents& contents, Strings& remarks) const {
+  const Strings reached = run_path_folders(member);
+  for (const std::string& name : member.object.needed) {
+    const auto is_it = [&](const Member& each) {
+      return contents.at(normalized(path_in(folder_of(each.path), name)).substr(1)) == &each;
+    };
+    const Member* own = find_first(contents.members, is_it);
+    if (own != nullptr && !any(reached, [&](const std::string& folder) {
+          return contents.at(path_in(folder, name).substr(1)) != nullptr;
+        }))
+      folders.push_back(folder_of(own->path));
+  }
   Strings entries;
   for (const std::string& folder : folders) {
     const std::string way =
@@ -109,7 +124,8 @@ void Stage::point_at(const Member& member, const Strings& folders) const {
     add_once(entries, way == "." ? "$ORIGIN" : "$ORIGIN/" + way);
   }
   for (const std::string& entry : run_path_of(member)) {
-    if (entry.starts_with("$ORIGIN")) add_once(entries, entry);
+    entry.starts_with("$ORIGIN") ? add_once(entries, entry)
+                                 : add_once(remarks, formatted("{} was taken out of the run paths.", entry));
   }
   patch(member, {"--force-rpath", "--set-rpath", join(entries, ":")});
 }

@@ -17,8 +17,9 @@ class Stage {
   /// Copies `source`, with links followed.
   void add_copy(const std::string& name, const std::string& source);
   void add_text(const std::string& name, const std::string& text);
-  /// Keeps the file's own entries that start with $ORIGIN, and adds those that lead to `folders`.
-  void point_at(const Member& member, const Strings& folders) const;
+  /// Gives the file a run path to `folders` and to the distribution's own libraries that it needs. Of its old entries,
+  /// those that start with $ORIGIN stay; `remarks` gets the others.
+  void point_at(const Member& member, Strings folders, const Contents& contents, Strings& remarks) const;
   void patch(const Member& member, Strings arguments) const;
   /// A wheel's "x-1.0.dist-info".
   [[nodiscard]] std::string metadata_folder() const;

@@ -17,8 +17,7 @@ Workload loads_of(const Stage& stage, const std::vector<const Member*>& askers, 
   scenario.machine.driver.assumed = true;
   Consumer consumer = {.own_folders = folders};
   for (const Member* member : askers) {
-    const bool is_program =
-        member->object.is_program || (!member->object.interpreter.empty() && member->object.soname.empty());
+    const bool is_program = member->is_program();
     if (is_program && consumer.program.empty()) consumer.program = stage.path_of(member->path);
     if (!is_program) consumer.steps.push_back({.candidates = {stage.path_of(member->path)}, .lazy = true});
   }
@@ -150,7 +149,7 @@ Strings vendor_libraries(Stage& stage, const Contents& contents, const PackageNe
                         identity.version ? identity.version->version.str() : "(version not stated)", text_name);
   }
   stage.add_text(path_in(folder, notice_name), notice);
-  for (const Member* member : askers) stage.point_at(*member, {folder});
+  for (const Member* member : askers) stage.point_at(*member, {folder}, contents, remarks);
   make_reachable(stage, askers, needs, copied, folder, catalog);
   remarks.insert(remarks.begin(), formatted("{} of NVIDIA's files are in {}, with their licences and {}.",
                                             copied.size(), folder, notice_name));

@@ -7,9 +7,9 @@ namespace {
 
 constexpr float keep_all = 1;
 constexpr float keep_none = 0;
-constexpr std::size_t rows = 96;
-constexpr std::size_t columns = 80;
-constexpr std::size_t inner = 64;
+constexpr std::size_t gemm_rows = 96;
+constexpr std::size_t gemm_columns = 80;
+constexpr std::size_t gemm_inner = 64;
 
 int cuda_type(Precision precision) { return precision == Precision::half ? nvidia::CUDA_R_16F : nvidia::CUDA_R_32F; }
 
@@ -31,13 +31,13 @@ void gemm(Device& device, Precision precision, int m, int n, int k, const Buffer
 }  // namespace
 
 Reading multiply(Device& device, Precision precision) {
-  const Values a = random_values(rows * inner, 3);
-  const Values b = random_values(inner * columns, 4);
-  const Buffer c(device, precision, rows * columns);
+  const Values a = random_values(gemm_rows * gemm_inner, 3);
+  const Values b = random_values(gemm_inner * gemm_columns, 4);
+  const Buffer c(device, precision, gemm_rows * gemm_columns);
   const Buffer left(device, precision, a);
   const Buffer right(device, precision, b);
-  gemm(device, precision, rows, columns, inner, left, right, c);
-  return compare(c, product(a, b, rows, inner), precision);
+  gemm(device, precision, gemm_rows, gemm_columns, gemm_inner, left, right, c);
+  return compare(c, product(a, b, gemm_rows, gemm_inner), precision);
 }
 
 Reading multiply_for_speed(Device& device, Precision precision) {
@@ -68,25 +68,25 @@ Reading contract(Device& device, Precision precision) {
   const std::array<int, 3> a_modes = {'m', 'u', 'v'};
   const std::array<int, 3> b_modes = {'u', 'v', 'n'};
   const std::array<int, 2> c_modes = {'m', 'n'};
-  Handle c_tensor = describe({rows, columns});
+  Handle c_tensor = describe({gemm_rows, gemm_columns});
   Handle contraction = nullptr;
   Handle preference = nullptr;
   Handle plan = nullptr;
-  cutensor(cutensorCreateContraction, handle, &contraction, describe({rows, part, inner / part}), a_modes.data(),
-           CUTENSOR_OP_IDENTITY, describe({part, inner / part, columns}), b_modes.data(), CUTENSOR_OP_IDENTITY,
-           c_tensor, c_modes.data(), CUTENSOR_OP_IDENTITY, c_tensor, c_modes.data(),
+  cutensor(cutensorCreateContraction, handle, &contraction, describe({gemm_rows, part, gemm_inner / part}),
+           a_modes.data(), CUTENSOR_OP_IDENTITY, describe({part, gemm_inner / part, gemm_columns}), b_modes.data(),
+           CUTENSOR_OP_IDENTITY, c_tensor, c_modes.data(), CUTENSOR_OP_IDENTITY, c_tensor, c_modes.data(),
            *static_cast<Handle*>(cutensor.symbol(cutensor_float_arithmetic)));
   cutensor(cutensorCreatePlanPreference, handle, &preference, CUTENSOR_ALGO_DEFAULT, CUTENSOR_JIT_MODE_NONE);
   cutensor(cutensorCreatePlan, handle, &plan, contraction, preference, scratch_size);
-  const Values a = random_values(rows * inner, 6);
-  const Values b = random_values(inner * columns, 7);
+  const Values a = random_values(gemm_rows * gemm_inner, 6);
+  const Values b = random_values(gemm_inner * gemm_columns, 7);
   const Buffer left(device, precision, a);
   const Buffer right(device, precision, b);
-  const Buffer c(device, precision, rows * columns);
+  const Buffer c(device, precision, gemm_rows * gemm_columns);
   const Buffer scratch(device, Precision::single, scratch_size / sizeof(float));
   cutensor(cutensorContract, handle, plan, &keep_all, left.data(), right.data(), &keep_none, c.data(), c.data(),
            scratch.data(), scratch_size, nullptr);
-  return compare(c, product(a, b, rows, inner), precision);
+  return compare(c, product(a, b, gemm_rows, gemm_inner), precision);
 }
 
 }  // namespace gpuvet

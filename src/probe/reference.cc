@@ -94,7 +94,7 @@ Values normalized(const Shape& shape, const Values& input, const Moments& moment
 
 Values pooled(const Shape& shape, const Values& input) {
   const auto side = static_cast<std::size_t>(shape.side);
-  Values output(input.size() / 4, -INFINITY);
+  Values output(input.size() / 4, -HUGE_VAL);
   for (std::size_t i = 0; i < input.size(); ++i) {
     double& largest = output[i / side / 2 * (side / 2) + i % side / 2];
     largest = std::max(largest, input[i]);

@@ -2,15 +2,16 @@
 
 import os
 import random
+import shutil
 import struct
 import tarfile
 import zipfile
 
 import pytest
-from harness import Report, check_record, gpuvet, gpuvet_json, library, make_venv, run, site, state_of
+from harness import Report, check_record, compile_to, gpuvet, gpuvet_json, library, make_venv, run, site, state_of
 
 TOOLS = {"PATH": os.environ["PATH"]}
-EULA = "CUDA Toolkit Supplement. 2.6. Attachment A The following may be distributed: libcudart.so. Attachment B libcufft.so"
+EULA = "CUDA Toolkit Supplement. Attachment A The following may be distributed: libcudart.so. Attachment B libcufft.so"
 
 
 def make_wheel(folder, needs, requires=(), rpath="$ORIGIN", place="toy"):
@@ -44,6 +45,7 @@ CUDNN = "$ORIGIN/../nvidia/cudnn/lib"
         (["nvidia-cudnn-cu12>=9.3,<10"], CUDNN, {}),
         (["nvidia_cudnn_cu12 (==9.5.1.17); platform_system == 'Linux'"], CUDNN, {}),
         ([], CUDNN, {"left-to-user": "note"}),
+        (["nvidia-cudnn-cu12~=9.3; sys_platform == 'win32'"], CUDNN, {"left-to-user": "note"}),
         (["nvidia-cudnn-cu11>=9.3,<10"], CUDNN, {"declared-major": "error"}),
         (["nvidia-cudnn-cu12<9"], CUDNN, {"declared-major": "error"}),
         (["nvidia-cudnn-cu12>=9.3"], CUDNN, {"declared-open-ended": "warning"}),
@@ -198,3 +200,41 @@ def test_damaged_dlls_and_archives_get_a_message(tmp_path):
     wheel = make_wheel(tmp_path / "whole", ["libcudart.so.12"])
     wheel.write_bytes(wheel.read_bytes()[:-40])
     assert "cut short" in gpuvet("audit", wheel).stderr
+
+
+def program(path, *flags):
+    return compile_to(path, "int main(void) { return 0; }", *flags)
+
+
+def test_a_bundled_folder_needs_nothing_of_the_original(tmp_path):
+    runtime = library(tmp_path / "nvidia/libcudart.so.12")
+    (tmp_path / "nvidia/EULA.txt").write_text(EULA)
+    own = library(tmp_path / "app/lib/libown.so")
+    (tmp_path / "app/start").symlink_to(program(tmp_path / "app/bin/app", own, runtime, f"-Wl,-rpath,{own.parent}"))
+    report = gpuvet_json("bundle", "app/", "--from", "nvidia", cwd=tmp_path, env=TOOLS)
+    assert (report["verdict"], f"{own.parent} was taken out of the run paths." in report["remarks"]) == ("ok", True)
+    shutil.rmtree(tmp_path / "app")
+    assert run([tmp_path / "app-bundled/start"]).returncode == 0
+
+
+def test_what_would_not_load_on_another_machine(tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/LICENSE").write_text(EULA.replace("libcudart", "libcublas"))
+    cublas = library(tmp_path / "app/lib/libcublas.so.12", "", library(tmp_path / "libcublasLt.so.12"))
+    program(tmp_path / "app/good", cublas, library(tmp_path / "libnvvm.so.4"), "-Wl,-rpath,$ORIGIN/lib")
+    program(tmp_path / "app/bad", cublas)
+    assert rules(tmp_path / "app") == {"parts-missing": "error", "not-reached": "warning"}
+    assert "libnvvm.so.4" in gpuvet_json("audit", tmp_path / "app")["not_checked"][0]["what"]
+
+
+def test_depend_keeps_a_pin_that_fits_and_names_one_that_does_not(tmp_path):
+    wheel = make_wheel(tmp_path, ["libcublas.so.12"], ["nvidia-cublas-cu12==12.4.5.8", "nvidia-cublas-cu11"])
+    report = gpuvet_json("bundle", wheel, cwd=tmp_path, env=TOOLS)
+    assert "nvidia-cublas-cu11 does not fit its files, and was removed." in report["remarks"]
+    with zipfile.ZipFile(report["path"]) as archive:
+        assert b"nvidia-cublas-cu12==12.4.5.8" in archive.read("toy-1.0.dist-info/METADATA")
+
+
+def test_a_wheels_script_cannot_be_given_a_run_path(tmp_path):
+    wheel = make_wheel(tmp_path, ["libcudart.so.12"], place="toy-1.0.data/scripts")
+    assert "entry point" in gpuvet("bundle", wheel, cwd=tmp_path, env=TOOLS).stderr

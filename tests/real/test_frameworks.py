@@ -4,8 +4,7 @@ import json
 import os
 
 import pytest
-from harness import with_ld_cache
-from harness import site
+from harness import site, with_ld_cache
 from real.cache import package
 
 small = pytest.mark.small

@@ -3,8 +3,7 @@
 import csv
 
 import pytest
-from harness import ROOT, gpuvet_json
-from harness import site
+from harness import ROOT, gpuvet_json, site
 from real.cache import package
 
 TRUTH = ROOT.parent / "shared/reference/library-truth.tsv"

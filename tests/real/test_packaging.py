@@ -87,7 +87,7 @@ def test_a_vendored_program_runs_after_it_was_moved(lab):
     digest = subprocess.check_output(["sha256sum", cudnn], text=True).split()[0]
     assert f"{digest}  libcudnn.so.9  cuDNN 9.19.0" in (moved / "nvidia-libs/NVIDIA-NOTICE.txt").read_text()
 
-    subprocess.run(["patchelf", "--set-rpath", "$ORIGIN", moved / "nvidia-libs/libcudnn.so.9"], check=True)
+    subprocess.run(["patchelf", "--set-rpath", "$ORIGIN/.", moved / "nvidia-libs/libcudnn.so.9"], check=True)
     (moved / "nvidia-libs/libcudnn_ops.so.9").unlink()
     report = audit(moved)
     assert (rules(report, "error"), rules(report, "warning")) == ({"parts-missing"}, {"modified"})

@@ -29,7 +29,8 @@ template <class Ours, class Theirs> constexpr bool alike() {
     return sizeof(Ours) == sizeof(Theirs) && std::is_floating_point_v<Ours> == std::is_floating_point_v<Theirs>;
   }
 }
-template <class R, class... P, class S, class... Q> constexpr bool alike(gpuvet::nvidia::Function<R(P...)>, S (*)(Q...)) {
+template <class R, class... P, class S, class... Q>
+constexpr bool alike(gpuvet::nvidia::Function<R(P...)>, S (*)(Q...)) {
   return alike<R, S>() && (alike<P, Q>() && ...);
 }
 """

@@ -1,8 +1,7 @@
 import subprocess
 
 import pytest
-from harness import CXX, compile_to, gpuvet, gpuvet_json, library
-from harness import site
+from harness import CXX, compile_to, gpuvet, gpuvet_json, library, site
 from real.cache import package
 from real.lab import nvidia_files_in
 

@@ -2,8 +2,7 @@ import os
 import shutil
 
 import pytest
-from harness import with_ld_cache
-from harness import site
+from harness import site, with_ld_cache
 from real.cache import package
 from real.lab import link
 
