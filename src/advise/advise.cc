@@ -1,12 +1,12 @@
 #include "advise/advise.h"
 
 #include "advise/demands.h"
+#include "advise/refusal.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "catalog/placeholders.h"
 #include "model/change.h"
 #include "rules/package_commands.h"
-#include "rules/rules.h"
 #include "rules/stack_table.h"
 
 namespace gpuvet {
@@ -51,7 +51,7 @@ class Adviser {
     if (const std::optional<Choice> choice = solver.best()) {
       recommend(solver, *choice);
     } else {
-      refuse();
+      refuse(*catalog_, stack_, demands_, advice_);
     }
     return advice_;
   }
@@ -213,77 +213,7 @@ class Adviser {
     const char* how = advice_.verdict == Verdict::ok         ? "will work"
                       : advice_.verdict == Verdict::degraded ? "will run, at a cost or a risk"
                                                              : "may work";
-    advice_.headline = formatted("{} {}", names_of(choice), how);
-  }
-
-  void refuse() {
-    const std::vector<Demand> clash = clash_among(*catalog_, stack_, demands_);
-    for (const Demand& demand : clash) advice_.clash.push_back(demand.text);
-    advice_.verdict = Verdict::broken;
-    advice_.headline = clash.size() == 1 ? formatted("{} allows no build with CUDA", clash.front().text)
-                                         : formatted("there is no way: {} do not go together", listed(advice_.clash));
-    Judgement of_machine;
-    check_driver_suits_gpus(stack_, *catalog_, of_machine);
-    advice_.findings = of_machine.findings;
-    const Solver solver(*catalog_, stack_, clash);
-    for (const std::vector<Offer>& offers : solver.candidates()) {
-      if (offers.empty()) continue;
-      const Offer& newest = offers.front();
-      for (const Finding& finding : solver.findings_on(newest, "")) {
-        if (finding.severity == Severity::error) advice_.findings.push_back(finding);
-      }
-      if (solver.candidates().size() > 1)
-        advice_.remarks.push_back(formatted("{} is for CUDA {}{}.", newest.framework->name + " " + newest.version,
-                                            newest.release->cuda,
-                                            newest.release->cudnn ? " and cuDNN " + newest.release->cudnn->str() : ""));
-    }
-    for (Finding& finding : advice_.findings) finding.fixes.clear();
-    if (any(clash, [](const Demand& each) { return each.kind == Demand::Kind::driver; })) suggest_a_driver();
-    if (clash.back().kind == Demand::Kind::gpu && stack_.machine.gpus.size() > 1)
-      advice_.remarks.emplace_back(
-          "No one build suits all these GPUs; ask for each with --gpu, and give it its own environment.");
-    suggest_giving_way(clash);
-  }
-
-  void suggest_a_driver() {
-    const Version present = stack_.machine.driver.release()->version;
-    for (const Toolkit& toolkit : catalog_->toolkits) {
-      Stack other = stack_;
-      other.machine.driver = {.kernel = Fact{toolkit.driver.first(1), ""}};
-      const std::optional<Choice> choice = Solver(*catalog_, other, demands_).best();
-      if (!choice || choice->grade == Grade::unknown) continue;
-      const bool has_compat = !any(stack_.machine.gpus, [](const Gpu& gpu) {
-        return gpu.kind != GpuKind::datacenter;
-      }) && any(catalog_->compat, [&](const Compat& row) {
-        return contains(row.branches, present[0]) && row.driver >= toolkit.driver && toolkit.driver > present;
-      });
-      advice_.remarks.push_back(formatted(
-          "With driver {}, {} would work.{}", toolkit.driver[0], names_of(*choice),
-          has_compat
-              ? " Without root, install that anyway: `gpuvet fix` then offers NVIDIA's forward-compatibility driver."
-              : ""));
-      return;
-    }
-  }
-
-  static std::string names_of(const Choice& choice) {
-    Strings builds;
-    for (const Offer& offer : choice.offers) builds.push_back(offer.str());
-    return listed(builds);
-  }
-
-  void suggest_giving_way(const std::vector<Demand>& clash) {
-    for (const Demand& loosened : clash) {
-      if (loosened.kind != Demand::Kind::package && loosened.kind != Demand::Kind::python) continue;
-      std::vector<Demand> demands = demands_;
-      for (Demand& demand : demands) {
-        if (demand.text == loosened.text) demand = {demand.kind, "", demand.framework};
-      }
-      const std::optional<Choice> choice = Solver(*catalog_, stack_, demands).best();
-      if (!choice || choice->grade == Grade::unknown) continue;
-
-      advice_.remarks.push_back(formatted("If {} can give way, {} would work.", loosened.text, names_of(*choice)));
-    }
+    advice_.headline = formatted("{} {}", choice, how);
   }
 
   const Catalog* catalog_;

@@ -27,6 +27,12 @@ std::vector<Offer> allowed_offers(const Catalog& catalog, const Framework& frame
 
 }  // namespace
 
+std::string Choice::str() const {
+  Strings builds;
+  for (const Offer& offer : offers) builds.push_back(offer.str());
+  return listed(builds);
+}
+
 const Offer* Choice::pinner(int cuda_major) const {
   const auto pins = [&](const Offer& each) {
     return each.release->cuda[0] == cuda_major && each.recipe->brings == Recipe::Brings::pins;

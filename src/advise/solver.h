@@ -29,6 +29,8 @@ struct Choice {
   std::string cudnn;  ///< The one that they share; empty if none uses it.
   Grade grade = Grade::clean;
 
+  /// "PyTorch 2.10.0 for CUDA 12.8 and JAX 0.10.2 for CUDA 12"
+  [[nodiscard]] std::string str() const;
   /// The one whose exact pins decide NVIDIA's wheels of a CUDA major, if any.
   [[nodiscard]] const Offer* pinner(int cuda_major) const;
 };

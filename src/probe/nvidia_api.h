@@ -4,8 +4,8 @@
 #include <cstdint>
 
 // All of NVIDIA's interface that the probe uses, so that building needs no toolkit. Enumerations are `int`, and handles
-// and other pointers `void*` or a pointer to what they point at. tests/real/test_probe.py reads each line here and has
-// the compiler compare it with the real headers.
+// and other pointers `void*` or a pointer to what they point at. tests/real/test_nvidia_interface.py reads each line
+// here and has the compiler compare it with the real headers.
 namespace gpuvet::nvidia {
 
 template <class Signature>

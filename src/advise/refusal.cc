@@ -1,0 +1,77 @@
+#include "advise/refusal.h"
+
+#include "base/format.h"
+#include "rules/rules.h"
+
+namespace gpuvet {
+namespace {
+
+void suggest_a_driver(const Catalog& catalog, const Stack& stack, const std::vector<Demand>& all, Advice& advice) {
+  const Version present = stack.machine.driver.release()->version;
+  for (const Toolkit& toolkit : catalog.toolkits) {
+    Stack other = stack;
+    other.machine.driver = {.kernel = Fact{toolkit.driver.first(1), ""}};
+    const std::optional<Choice> choice = Solver(catalog, other, all).best();
+    if (!choice || choice->grade == Grade::unknown) continue;
+    const bool has_compat = !any(stack.machine.gpus, [](const Gpu& gpu) {
+      return gpu.kind != GpuKind::datacenter;
+    }) && any(catalog.compat, [&](const Compat& row) {
+      return contains(row.branches, present[0]) && row.driver >= toolkit.driver && toolkit.driver > present;
+    });
+    advice.remarks.push_back(formatted(
+        "With driver {}, {} would work.{}", toolkit.driver[0], choice->str(),
+        has_compat
+            ? " Without root, install that anyway: `gpuvet fix` then offers NVIDIA's forward-compatibility driver."
+            : ""));
+    return;
+  }
+}
+
+void suggest_giving_way(const std::vector<Demand>& clash, const Catalog& catalog, const Stack& stack,
+                        const std::vector<Demand>& all, Advice& advice) {
+  for (const Demand& loosened : clash) {
+    if (loosened.kind != Demand::Kind::package && loosened.kind != Demand::Kind::python) continue;
+    std::vector<Demand> demands = all;
+    for (Demand& demand : demands) {
+      if (demand.text == loosened.text) demand = {demand.kind, "", demand.framework};
+    }
+    const std::optional<Choice> choice = Solver(catalog, stack, demands).best();
+    if (!choice || choice->grade == Grade::unknown) continue;
+
+    advice.remarks.push_back(formatted("If {} can give way, {} would work.", loosened.text, choice->str()));
+  }
+}
+
+}  // namespace
+
+void refuse(const Catalog& catalog, const Stack& stack, const std::vector<Demand>& all, Advice& advice) {
+  const std::vector<Demand> clash = clash_among(catalog, stack, all);
+  for (const Demand& demand : clash) advice.clash.push_back(demand.text);
+  advice.verdict = Verdict::broken;
+  advice.headline = clash.size() == 1 ? formatted("{} allows no build with CUDA", clash.front().text)
+                                      : formatted("there is no way: {} do not go together", listed(advice.clash));
+  Judgement of_machine;
+  check_driver_suits_gpus(stack, catalog, of_machine);
+  advice.findings = of_machine.findings;
+  const Solver solver(catalog, stack, clash);
+  for (const std::vector<Offer>& offers : solver.candidates()) {
+    if (offers.empty()) continue;
+    const Offer& newest = offers.front();
+    for (const Finding& finding : solver.findings_on(newest, "")) {
+      if (finding.severity == Severity::error) advice.findings.push_back(finding);
+    }
+    if (solver.candidates().size() > 1)
+      advice.remarks.push_back(formatted("{} is for CUDA {}{}.", newest.framework->name + " " + newest.version,
+                                         newest.release->cuda,
+                                         newest.release->cudnn ? " and cuDNN " + newest.release->cudnn->str() : ""));
+  }
+  for (Finding& finding : advice.findings) finding.fixes.clear();
+  if (any(clash, [](const Demand& each) { return each.kind == Demand::Kind::driver; }))
+    suggest_a_driver(catalog, stack, all, advice);
+  if (clash.back().kind == Demand::Kind::gpu && stack.machine.gpus.size() > 1)
+    advice.remarks.emplace_back(
+        "No one build suits all these GPUs; ask for each with --gpu, and give it its own environment.");
+  suggest_giving_way(clash, catalog, stack, all, advice);
+}
+
+}  // namespace gpuvet
