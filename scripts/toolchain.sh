@@ -67,6 +67,8 @@ install_with_conda() {
     printf '%s\n' "${missing[@]}" >>"$list"
   fi
   export PATH=$prefix/bin:$PATH CXX=$prefix/bin/g++ CMAKE_PREFIX_PATH=$prefix PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+  # The libraries there need its libstdc++, which is newer than the compiler's own.
+  export LDFLAGS="-L$prefix/lib"
 }
 
 # provide build|test

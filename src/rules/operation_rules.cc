@@ -144,8 +144,10 @@ void report_faults(const Case& at, const Results& results, Judgement& judgement)
     cause->certainty = std::max(cause->certainty, Certainty::likely);
     add_once(cause->evidence, {"probe", formatted("{} {}", verbs[kind], names_of_operations(results))});
   }
-  evidence.push_back(
-      {"cause", cause != nullptr ? formatted("{} [{}]", cause->summary, name_of(cause->code)) : "not known"});
+  const bool is_switched_off = mentions(first.detail, "JIT_COMPILATION_DISABLED");
+  evidence.push_back({"cause", cause != nullptr  ? formatted("{} [{}]", cause->summary, name_of(cause->code))
+                               : is_switched_off ? "a CUDA_DISABLE_ variable forbids compiling PTX"
+                                                 : "not known"});
   const bool is_unexplained = cause == nullptr;
   Finding& finding =
       judgement.add(Code::operation_failed, rules[kind], severity,

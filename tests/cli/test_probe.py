@@ -73,7 +73,8 @@ def test_matconvnet_on_turing_fails_only_its_first_calls(probe):
         "conv-forward",
         "gemm",
     }
-    assert (report.verdict, report.findings[0]["rule"]) == ("degraded", "cuda-9-on-turing")
+    causes = [each["evidence"][-1] for each in report.findings if each["rule"] == "first-call"]
+    assert (report.verdict, ["cause: CUDA 9.0 predates" in each for each in causes]) == ("degraded", [True, True])
     warm_ups = [each["fixes"][0]["summary"] for each in report.findings if each["rule"] == "first-call"]
     assert ["cublasSgemm_v2" in warm_ups[0], "cudnnConvolutionForward" in warm_ups[1]] == [True, True]
 
@@ -137,3 +138,7 @@ def test_a_missing_symbol_is_not_taken_for_missing_memory(folders, tmp_path):
     gpu_doubles.double(tmp_path, "cublas", "libcublas.so.10", "extern int cudaMallocAsync; int* p = &cudaMallocAsync;")
     report = Probe(tmp_path, "--quick", env={"LD_LIBRARY_PATH": folders / "driver", "DOUBLE_FREE_MIB": 90})
     assert report.not_passing()["cublas-handle"] == "fails"
+
+
+def test_a_switch_that_forbids_ptx_is_named(probe):
+    assert "CUDA_DISABLE_" in probe("cuModuleLoadData=status:223").text_of("operation-failed")

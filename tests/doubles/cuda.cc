@@ -36,6 +36,7 @@ int cuGetErrorName(int status, const char** name) {
                                                    {46, "CUDA_ERROR_DEVICE_UNAVAILABLE"},
                                                    {100, "CUDA_ERROR_NO_DEVICE"},
                                                    {222, "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"},
+                                                   {223, "CUDA_ERROR_JIT_COMPILATION_DISABLED"},
                                                    {700, "CUDA_ERROR_ILLEGAL_ADDRESS"},
                                                    {803, "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH"},
                                                    {804, "CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE"}};
