@@ -7,6 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(GPUVET_TESTS "Build the tests" OFF)
+option(GPUVET_FUZZ "Build the libFuzzer program; needs Clang" OFF)
 # -Wrestrict misfires on std::string in GCC 12.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
@@ -41,9 +42,10 @@ function(add_parts target kind)
   target_link_libraries(${target} PUBLIC gpuvet_headers)
 endfunction()
 
-add_parts(gpuvet_core OBJECT base model catalog binary collect loader paste rules remedy advise apply probe session render)
+add_parts(gpuvet_core OBJECT base model catalog binary collect loader paste rules remedy advise apply probe snapshot session
+          render)
 target_sources(gpuvet_core PRIVATE embedded_data.cc)
-add_parts(gpuvet_cli OBJECT package cli)
+add_parts(gpuvet_cli OBJECT package cluster cli)
 
 add_executable(gpuvet)
 target_link_libraries(gpuvet PRIVATE gpuvet_cli gpuvet_core ${packaging_dependencies} ${static_dependencies})
@@ -56,4 +58,7 @@ include(cmake/library.cmake)
 if(GPUVET_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(GPUVET_FUZZ)
+  add_subdirectory(fuzz)
 endif()

@@ -3,24 +3,18 @@
 Usage: python3 bench/audit_speed.py WHEEL
 """
 
-import statistics
 import sys
 from pathlib import Path
 
-from check_speed import GPUVET, measure
-
-RUNS = 3
+from timing import GPUVET, side_by_side
 
 
 def main() -> None:
     wheel = sys.argv[1]
-    commands = {"gpuvet audit": [str(GPUVET), "audit", wheel], "unzip -t": ["unzip", "-tq", wheel]}
-    # The commands take turns, and the first round only warms the caches.
-    rounds = [[measure(command) for command in commands.values()] for _ in range(RUNS + 1)][1:]
+    commands = {"gpuvet audit": [GPUVET, "audit", wheel], "unzip -t": ["unzip", "-tq", wheel]}
     print(f"{Path(wheel).name}: {Path(wheel).stat().st_size / 1e6:.0f} MB")
-    for name, samples in zip(commands, zip(*rounds, strict=True), strict=True):
-        seconds = statistics.median(each.seconds for each in samples)
-        print(f"{name:16}{seconds:6.1f} s{max(each.mebibytes for each in samples):6.0f} MiB")
+    for name, result in zip(commands, side_by_side(list(commands.values()), runs=3), strict=True):
+        print(f"{name:16}{result.seconds:6.1f} s{result.mebibytes:6.0f} MiB")
 
 
 if __name__ == "__main__":

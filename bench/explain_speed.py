@@ -7,7 +7,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from check_speed import GPUVET, measure
+from timing import GPUVET, measure
 
 
 def write_log(path: Path, megabytes: int) -> None:
@@ -25,7 +25,7 @@ def main() -> None:
             path = Path(folder) / "train.log"
             write_log(path, megabytes)
             for name, command in (
-                ("gpuvet explain", [str(GPUVET), "explain"]),
+                ("gpuvet explain", [GPUVET, "explain"]),
                 ("grep", ["grep", "-icE", "cuda|error"]),
             ):
                 best = min((measure([*command, str(path)]) for _ in range(3)), key=lambda sample: sample.seconds)

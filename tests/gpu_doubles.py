@@ -1,8 +1,9 @@
 """Links the doubles of tests/doubles into libraries with NVIDIA's names."""
 
 import os
+import shutil
 
-from harness import BUILD, Report, compile_to, gpuvet_json
+from harness import BUILD, Report, compile_to, gpuvet_json, with_ld_cache
 
 
 def double(folder, name, soname, source=""):
@@ -13,7 +14,7 @@ def double(folder, name, soname, source=""):
 def driver(folder, release=None):
     library = double(folder, "cuda", "libcuda.so.1")
     if release:
-        os.symlink(library.rename(folder / f"libcuda.so.{release}"), library)
+        os.symlink(library.rename(folder / f"libcuda.so.{release}").name, library)
     return folder
 
 
@@ -45,3 +46,11 @@ class Probe(Report):
     def not_passing(self, device=0):
         operations = self.operations(device).values()
         return {each["operation"]: each["outcome"] for each in operations if each["outcome"] != "passes"}
+
+
+def machine_with(folder, release, *gpus):
+    """A wrapper in which NVML and libcuda are those of a driver with these GPUs, each as "8 0 FREE_MIB NAME"."""
+    driver(folder, release)
+    shutil.copy(BUILD / "tests/libnvidia-ml.so.1", folder)
+    (folder / "nvml.txt").write_text("\n".join([release, *(f"gpu {gpu}" for gpu in gpus)]))
+    return with_ld_cache(folder / "cache", [folder])

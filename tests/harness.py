@@ -77,6 +77,26 @@ def check(*arguments, **options):
     return Report(gpuvet_json("check", *arguments, **options))
 
 
+def outline(report):
+    return report.verdict, [(each["code"], each["rule"], each["severity"]) for each in report.findings]
+
+
+def snapshot(path, *arguments, **options):
+    result = gpuvet("snapshot", *arguments, **options)
+    assert result.returncode == 0, result.stderr
+    SCHEMA.validate(json.loads(result.stdout))
+    path.write_text(result.stdout)
+    return path
+
+
+def check_with_replay(folder, *arguments, **options):
+    """`check`, after which a snapshot has to give the same findings with nothing of the surroundings."""
+    live = check(*arguments, **options)
+    replayed = check(snapshot(folder / "replay.json", *arguments, **options))
+    assert outline(replayed) == outline(live), (live, replayed)
+    return live
+
+
 def compile_to(output, source, *flags):
     output.parent.mkdir(parents=True, exist_ok=True)
     command = [CXX, "-x", "c", "-", "-x", "none", "-fPIC", "-w", "-o", output, "-Wl,--no-as-needed", *flags]

@@ -1,11 +1,11 @@
 #include "apply/carry_out.h"
 
+#include "base/data_file.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/writing.h"
-#include "catalog/data_file.h"
 
 namespace gpuvet {
 

@@ -47,6 +47,8 @@ std::optional<std::string> FileSystem::follow_links(const std::string& path) con
     pending.pop_back();
     const std::optional<std::string> target = next == "/" ? std::nullopt : read_link(root_ + next);
     if (!target) {
+      // The kernel cannot come back up from what is not there.
+      if (has_root() && next != "/" && errno != EINVAL && contains(pending, "..")) return next;
       done = next;
       continue;
     }

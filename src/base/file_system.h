@@ -30,6 +30,7 @@ class FileSystem {
  public:
   explicit FileSystem(std::string root = "/");
 
+  [[nodiscard]] bool has_root() const { return !root_.empty(); }
   FileStatus status(const std::string& path);
   bool exists(const std::string& path) { return status(path).kind >= FileKind::regular; }
   bool is_file(const std::string& path) { return status(path).kind == FileKind::regular; }

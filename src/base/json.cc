@@ -8,23 +8,70 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Document from(const Json& json, int depth, const std::string& name) {
-  constexpr int deepest = 64;
-  if (depth > deepest) throw Error(name + ": nested more than 64 levels deep");
-  if (json.is_string()) return json.get<std::string>();
-  if (json.is_boolean()) return Document::boolean(json.get<bool>());
-  if (json.is_number_integer()) return Document::number(json.get<std::int64_t>());
-  if (!json.is_structured()) return Document();
-  Document result = json.is_object() ? Document::table() : Document::array();
-  for (auto item = json.begin(); item != json.end(); ++item) {
-    if (json.is_object()) {
-      result.set(item.key(), from(*item, depth + 1, name));
-    } else {
-      result.add(from(*item, depth + 1, name));
-    }
+// Builds the Document as the text is read, so that deep nesting is refused at once and many keys take linear time.
+class DocumentBuilder : public Json::json_sax_t {
+ public:
+  explicit DocumentBuilder(std::string name) : name_(std::move(name)) {}
+
+  Document take() { return std::move(whole_); }
+
+  bool null() override { return put(Document()); }
+  bool boolean(bool value) override { return put(Document::boolean(value)); }
+  bool number_integer(number_integer_t value) override { return put(Document::number(value)); }
+  bool number_unsigned(number_unsigned_t value) override {
+    return put(Document::number(static_cast<std::int64_t>(value)));
   }
-  return result;
-}
+  bool number_float(number_float_t /*value*/, const string_t& text) override { return put(text); }
+  bool string(string_t& value) override { return put(std::move(value)); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool start_object(std::size_t /*size*/) override { return open(Document::table()); }
+  bool start_array(std::size_t /*size*/) override { return open(Document::array()); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  bool key(string_t& name) override {
+    open_.back().key = std::move(name);
+    return true;
+  }
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& error) override {
+    constexpr std::size_t longest = 200;
+    const std::string_view message = error.what();
+    throw Error(name_ + ": " + std::string(message.substr(message.find("] ") + 2, longest)));
+  }
+
+ private:
+  struct Open {
+    Document value;
+    std::string key;
+  };
+
+  bool put(Document value) {
+    if (open_.empty()) {
+      whole_ = std::move(value);
+    } else if (open_.back().value.kind() == Document::Kind::table) {
+      open_.back().value.set(std::move(open_.back().key), std::move(value));
+    } else {
+      open_.back().value.add(std::move(value));
+    }
+    return true;
+  }
+
+  bool open(Document empty) {
+    constexpr std::size_t deepest = 64;
+    if (open_.size() >= deepest) throw Error(name_ + ": nested more than 64 levels deep");
+    open_.push_back({std::move(empty), ""});
+    return true;
+  }
+
+  bool close() {
+    Document done = std::move(open_.back().value);
+    open_.pop_back();
+    return put(std::move(done));
+  }
+
+  std::string name_;
+  std::vector<Open> open_;
+  Document whole_;
+};
 
 Json to(const Document& document) {
   Json json;
@@ -52,11 +99,9 @@ Json to(const Document& document) {
 }  // namespace
 
 Document parse_json(std::string_view text, const std::string& name) {
-  try {
-    return from(Json::parse(text), 0, name);
-  } catch (const Json::exception& error) {
-    throw Error(name + ": " + error.what());
-  }
+  DocumentBuilder builder(name);
+  Json::sax_parse(text, &builder);
+  return builder.take();
 }
 
 std::string to_json(const Document& document) {

@@ -79,7 +79,7 @@ std::optional<std::string> Child::read_line(Clock::time_point deadline) {
   return line;
 }
 
-ChildResult::Ending Child::end(Clock::time_point deadline) {
+ChildResult::Ending Child::end(Clock::time_point deadline, Clock::duration grace) {
   const pid_t child = std::exchange(id_, 0);
   if (child == 0) return ChildResult::Ending::not_started;
   if (const std::optional<int> status = wait_until(child, deadline)) {
@@ -87,6 +87,8 @@ ChildResult::Ending Child::end(Clock::time_point deadline) {
         WIFEXITED(*status) ? "exit status " + std::to_string(WEXITSTATUS(*status)) : strsignal(WTERMSIG(*status));
     return WIFEXITED(*status) ? ChildResult::Ending::exited : ChildResult::Ending::crashed;
   }
+  if (grace.count() > 0 && kill(child, SIGTERM) == 0 && wait_until(child, Clock::now() + grace))
+    return ChildResult::Ending::timed_out;
   kill(child, SIGKILL);
   wait_until(child, Clock::now() + std::chrono::seconds(1));
   return ChildResult::Ending::timed_out;

@@ -26,8 +26,8 @@ class Child {
   using Clock = std::chrono::steady_clock;
   /// Nothing at the end of the output, or at the deadline.
   std::optional<std::string> read_line(Clock::time_point deadline);
-  /// Waits until the deadline for it to end, then kills it.
-  ChildResult::Ending end(Clock::time_point deadline);
+  /// Waits until the deadline for it to end, then kills it; with `grace`, after asking it to stop.
+  ChildResult::Ending end(Clock::time_point deadline, Clock::duration grace = {});
   /// "Segmentation fault" or "exit status 1", once it has ended.
   [[nodiscard]] const std::string& how_it_ended() const { return how_it_ended_; }
 

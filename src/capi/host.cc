@@ -47,7 +47,7 @@ std::unique_ptr<Session> look_at_host(int built_with_cuda, int built_with_cudnn)
     add_once(host.own_folders, folder_of(loaded.back()));
   }
   if (built_with_cuda > 0) host.steps.push_back({.candidates = {"libcuda.so.1"}, .time = LoadTime::first_use});
-  session->inventory().set_target(std::move(target));
+  session->disk().set_target(std::move(target));
   session->read_machine();
   return session;
 }

@@ -52,7 +52,7 @@ gpuvet_result* result_of(Make make) noexcept {
   }
 }
 
-Report check_of(Session& session) { return diagnose(session.inventory(), session.scenario(), session.catalog()); }
+Report check_of(Session& session) { return diagnose(session.resolver(), session.scenario()); }
 
 }  // namespace
 }  // namespace gpuvet

@@ -1,9 +1,17 @@
 #pragma once
 
-#include "catalog/data_file.h"
+#include "base/data_file.h"
 #include "catalog/rows.h"
 
 namespace gpuvet {
+
+/// One name of a product, filed under its words other than the brand.
+struct GpuSpelling {
+  Strings brand_words;
+  std::string name;
+  std::size_t model = 0;  ///< In `Catalog::gpus`.
+};
+using GpuSpellings = std::multimap<std::string, GpuSpelling>;
 
 /// What gpuvet knows beyond the files in front of it. Where rows compete, the first wins.
 struct Catalog {
@@ -11,6 +19,7 @@ struct Catalog {
   std::vector<DriverFloor> driver_floors;
   std::vector<Architecture> architectures;  ///< Oldest first.
   std::vector<GpuModel> gpus;
+  GpuSpellings gpu_spellings;
   std::vector<Chip> chips;
   std::vector<Component> components;
   std::vector<Edge> edges;

@@ -48,31 +48,34 @@ int closeness(const Strings& typed, const Strings& real) {
 
 }  // namespace
 
-GpuNames::GpuNames(const Catalog& catalog) {
-  for (const GpuModel& model : catalog.gpus) {
-    for (const Strings* names : {&model.names, &model.aliases}) {
+GpuSpellings index_gpus(const std::vector<GpuModel>& models) {
+  GpuSpellings spellings;
+  for (std::size_t i = 0; i < models.size(); ++i) {
+    for (const Strings* names : {&models[i].names, &models[i].aliases}) {
       for (const std::string& name : *names) {
         Spelling spelling = spelling_of(lowered(name));
-        by_model_words_.insert({spelling.model_words, {std::move(spelling.brand_words), {name, &model}}});
+        spellings.insert({std::move(spelling.model_words), {std::move(spelling.brand_words), name, i}});
       }
     }
   }
+  return spellings;
 }
 
-std::vector<GpuMatch> GpuNames::find(std::string_view name) const {
+std::vector<GpuMatch> find_gpus(const Catalog& catalog, std::string_view name) {
   constexpr std::size_t longest_name = 200;
   if (name.size() > longest_name) return {};
   Spelling typed = spelling_of(lowered(name));
-  if (!by_model_words_.contains(typed.model_words)) typed = spelling_of(without_packaging(name));
+  if (!catalog.gpu_spellings.contains(typed.model_words)) typed = spelling_of(without_packaging(name));
   std::vector<GpuMatch> best;
   int best_closeness = 0;
-  for (auto [each, end] = by_model_words_.equal_range(typed.model_words); each != end; ++each) {
-    const Entry& entry = each->second;
-    const int how_close = closeness(typed.brand_words, entry.brand_words);
+  for (auto [each, end] = catalog.gpu_spellings.equal_range(typed.model_words); each != end; ++each) {
+    const GpuSpelling& known = each->second;
+    const GpuModel& model = catalog.gpus[known.model];
+    const int how_close = closeness(typed.brand_words, known.brand_words);
     if (how_close > best_closeness) best.clear();
     best_closeness = std::max(best_closeness, how_close);
-    const auto same = [&](const GpuMatch& match) { return match.model->capability == entry.match.model->capability; };
-    if (how_close == best_closeness && !any(best, same)) best.push_back(entry.match);
+    const auto same = [&](const GpuMatch& match) { return match.model->capability == model.capability; };
+    if (how_close == best_closeness && !any(best, same)) best.push_back({known.name, &model});
   }
   return best;
 }
@@ -88,7 +91,7 @@ Gpu gpu_named(const Catalog& catalog, std::string_view text) {
     if (architecture != nullptr && architecture->is_tegra) gpu.kind = GpuKind::jetson;
     return gpu;
   }
-  const std::vector<GpuMatch> matches = GpuNames(catalog).find(text);
+  const std::vector<GpuMatch> matches = find_gpus(catalog, text);
   if (matches.empty()) {
     throw Error(formatted(
         "no GPU is known as '{}'. Give a name such as \"RTX 4090\" or a100, or a compute capability such as 8.9: "
@@ -108,7 +111,7 @@ Gpu gpu_named(const Catalog& catalog, std::string_view text) {
 }
 
 const GpuModel* model_of(const Catalog& catalog, const Gpu& gpu) {
-  for (const GpuMatch& match : GpuNames(catalog).find(gpu.name)) {
+  for (const GpuMatch& match : find_gpus(catalog, gpu.name)) {
     if (match.model->capability == gpu.capability) return match.model;
   }
   return nullptr;

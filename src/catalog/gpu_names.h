@@ -10,20 +10,11 @@ struct GpuMatch {
 };
 
 /// Finds products by name as people type it ("2080ti") or as the driver prints it ("NVIDIA A100-SXM4-80GB").
-class GpuNames {
- public:
-  explicit GpuNames(const Catalog& catalog);
+/// The best matches, one for each capability: more than one means that the name is ambiguous.
+std::vector<GpuMatch> find_gpus(const Catalog& catalog, std::string_view name);
 
-  /// The best matches, one for each capability: more than one means that the name is ambiguous.
-  [[nodiscard]] std::vector<GpuMatch> find(std::string_view name) const;
-
- private:
-  struct Entry {
-    Strings brand_words;
-    GpuMatch match;
-  };
-  std::multimap<std::string, Entry> by_model_words_;
-};
+/// For `Catalog::gpu_spellings`.
+GpuSpellings index_gpus(const std::vector<GpuModel>& models);
 
 /// The GPU that `--gpu TEXT` stands for. Throws Error if it is unknown or ambiguous.
 Gpu gpu_named(const Catalog& catalog, std::string_view text);

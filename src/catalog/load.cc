@@ -1,4 +1,5 @@
 #include "catalog/catalog.h"
+#include "catalog/gpu_names.h"
 #include "catalog/row.h"
 
 namespace gpuvet {
@@ -270,6 +271,9 @@ void read_file(Row& file, Catalog& catalog) {
     append(catalog.places.toolkits, row.texts("toolkits"));
     append(catalog.places.matlab, row.texts("matlab"));
     append(catalog.places.driver_folders, row.texts("driver_folders"));
+    append(catalog.places.image_environments, row.texts("image_environments"));
+    append(catalog.places.image_marks, row.texts("image_marks"));
+    if (row.has("image_compat")) catalog.places.image_compat = row.text("image_compat");
     row.source();
   });
 }
@@ -285,6 +289,7 @@ Catalog load_catalog(const std::vector<DataFile>& site_files) {
                    [](const Toolkit& a, const Toolkit& b) { return a.version < b.version; });
   std::stable_sort(catalog.architectures.begin(), catalog.architectures.end(),
                    [](const Architecture& a, const Architecture& b) { return a.capability < b.capability; });
+  catalog.gpu_spellings = index_gpus(catalog.gpus);
   return catalog;
 }
 

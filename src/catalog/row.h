@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "base/data_file.h"
 #include "base/document.h"
-#include "catalog/data_file.h"
 #include "catalog/rows.h"
 
 namespace gpuvet {

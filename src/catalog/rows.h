@@ -261,6 +261,9 @@ struct Places {
   Strings toolkits;
   Strings driver_folders;
   Strings matlab;
+  Strings image_environments;
+  Strings image_marks;
+  std::string image_compat;
 };
 
 }  // namespace gpuvet

@@ -18,7 +18,7 @@ Wishes read_wishes(Session& session, const Options& options) {
     wishes.add(word, "advise");
   }
   for (const std::string& path : options.files)
-    wishes.add_file(session.inventory().files(), path_in(session.scenario().working_folder, path));
+    wishes.add_file(session.disk().files(), path_in(session.scenario().working_folder, path));
   if (wishes.packages.empty() && wishes.unread.empty())
     throw Error(options.files.empty() ? "advise needs a requirement: gpuvet advise torch"
                                       : listed(options.files) + " names no package");
@@ -50,13 +50,12 @@ Environment environment_for(const Target& target, const Wishes& wishes, const Op
 }
 
 void add_installed(Session& session, const std::string& python, Wishes& wishes) {
-  for (const Consumer& consumer :
-       find_frameworks(session.inventory(), python_at(session.inventory().files(), python, session.scenario()),
-                       session.scenario())) {
+  for (const Consumer& consumer : find_frameworks(
+           session.disk(), python_at(session.disk().files(), python, session.scenario()), session.scenario())) {
     const Build& build = consumer.build;
     if (!build.cuda) continue;
     const Requirement requirement = {build.id, {"cuda" + build.cuda->version.first(1).str()}, "==" + build.release};
-    for (const Package& package : session.inventory().packages().in_folder(folder_of(build.path)))
+    for (const Package& package : session.disk().packages().in_folder(folder_of(build.path)))
       add_once(wishes.installed, package.name);
     wishes.packages.push_back(
         {.text = "the installed " + build.label(), .requirement = requirement, .is_installed = true});
@@ -68,7 +67,7 @@ void add_installed(Session& session, const std::string& python, Wishes& wishes) 
 int run_advise(const Options& options) {
   Session session(options);
   Wishes wishes = read_wishes(session, options);
-  const Target target = read_environment(session.inventory(), options.target, session.scenario());
+  const Target target = read_environment(session.disk(), options.target, session.scenario());
   session.read_machine();
   Stack stack;
   stack.machine = session.scenario().machine;
@@ -77,7 +76,7 @@ int run_advise(const Options& options) {
   if (!stack.environment->prefix.empty()) add_installed(session, stack.environment->python, wishes);
   stack.toolbox = target.toolbox;
   // Another machine's glibc is not this one's.
-  if (!options.gpus.empty() && options.target.empty()) stack.toolbox.glibc.reset();
+  if ((!options.gpus.empty() || !options.machine.empty()) && options.target.empty()) stack.toolbox.glibc.reset();
   const Advice advice = advise(wishes, stack, session.catalog());
   print(advice, options);
   return exit_status_of(advice.verdict, options.strict);

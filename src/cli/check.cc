@@ -7,7 +7,7 @@ int run_check(const Options& options) {
   Session session(options);
   session.read_target();
   session.read_machine();
-  const Report report = diagnose(session.inventory(), session.scenario(), session.catalog());
+  const Report report = diagnose(session.resolver(), session.scenario());
   print(report, options);
   return exit_status_of(report.verdict, options.strict);
 }

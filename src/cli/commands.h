@@ -25,6 +25,16 @@ struct Options : Survey {
   bool yes = false;
   bool force = false;
 
+  // For clusters.
+  Strings targets;
+  Strings machines;
+  bool machine_only = false;
+  bool slurm = false;
+  Strings partitions;
+  Strings srun_options;
+  int slurm_timeout = 15;
+  std::string save;
+
   // For packagers.
   Strings built_with;
   std::uint64_t max_size = 0;
@@ -46,6 +56,9 @@ int run_advise(const Options& options);
 int run_probe(const Options& options);
 int run_audit(const Options& options);
 int run_bundle(const Options& options);
+int run_snapshot(const Options& options);
+int run_diff(const Options& options);
+int run_matrix(const Options& options);
 int run_help(const Options& options);
 
 }  // namespace gpuvet

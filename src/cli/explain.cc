@@ -30,7 +30,7 @@ Transcript read_input(const std::string& path) {
 int run_explain(const Options& options) {
   Session session(options);
   std::optional<Machine> here;
-  if (options.here || !options.gpus.empty() || !options.driver.empty()) {
+  if (options.here || !options.gpus.empty() || !options.driver.empty() || !options.machine.empty()) {
     session.read_machine(options.here);
     here = session.scenario().machine;
   }

@@ -22,9 +22,9 @@ class Look : public Session {
   }
 
   Plan plan() {
-    FileWorld world(inventory(), scenario(), catalog());
+    FileWorld world(resolver(), scenario());
     Plan plan = make_plan(world, catalog());
-    plan.before = diagnose(inventory(), scenario(), catalog());
+    plan.before = diagnose(resolver(), scenario());
     return plan;
   }
 };
@@ -79,7 +79,7 @@ void carry_out(const Change& change, const Options& options) {
 // A package may turn out to need a correction that its row did not show. No more is installed unasked.
 void follow_up(const Options& options) {
   Look look(options);
-  FileWorld world(look.inventory(), look.scenario(), look.catalog());
+  FileWorld world(look.resolver(), look.scenario());
   const Change more = without_root(make_plan(world, look.catalog(), Effort::search));
   if (has_work(more)) carry_out(more, options);
 }
@@ -114,7 +114,7 @@ int apply(const Plan& plan, const Target& target, const Options& options) {
     throw Error("the environment is back in its earlier state");
   }
   Look look(options);
-  const Report report = diagnose(look.inventory(), look.scenario(), look.catalog());
+  const Report report = diagnose(look.resolver(), look.scenario());
   if (options.format == "text") print("\nChecked again:\n");
   print(report, options);
   print_error(
@@ -127,8 +127,8 @@ int apply(const Plan& plan, const Target& target, const Options& options) {
 
 int undo(const Options& options) {
   Session session(options);
-  const Target target = read_environment(session.inventory(), options.target, session.scenario());
-  const bool has_journal = session.inventory().files().is_folder(journal_folder(target));
+  const Target target = read_environment(session.disk(), options.target, session.scenario());
+  const bool has_journal = session.disk().files().is_folder(journal_folder(target));
   const Undone undone = has_journal ? Journal(journal_folder(target)).undo() : Undone();
   print(undone, options);
   return exit_ok;
@@ -137,6 +137,7 @@ int undo(const Options& options) {
 }  // namespace
 
 int run_fix(const Options& options) {
+  if (options.undo || options.apply) Session(options).require_own_files(options.undo ? "--undo" : "--apply");
   if (options.undo) return undo(options);
   Look look(options);
   const Plan plan = look.plan();
@@ -144,7 +145,7 @@ int run_fix(const Options& options) {
   if (options.apply && has_work(without_root(plan))) return apply(plan, target, options);
   print(plan, options);
   if (options.format == "text" && has_work(without_root(plan)) && target.environment &&
-      !target.environment->site.empty())
+      !target.environment->site.empty() && !target.is_image && &look.inventory() == &look.disk())
     print("\nWith --apply, gpuvet does this for you, and makes a change of the search last for this environment.\n");
   return exit_status_of(plan.before.verdict, options.strict);
 }

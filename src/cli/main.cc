@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* target_help =
     "A venv or conda prefix, an interpreter, a program, a shared library, a jar or a folder of them, a pom.xml, "
-    "a MATLAB or MEX folder (default: the active environment)";
+    "a MATLAB or MEX folder, a snapshot (default: the active environment)";
 
 void add_catalog_option(CLI::App& command, Options& options) {
   command.add_option("--catalog", options.catalogs, "Add the rows in this folder's .toml files")
@@ -29,7 +29,15 @@ void add_output_options(CLI::App& command, Options& options, const Strings& form
   add_catalog_option(command, options);
 }
 
-void add_machine_options(CLI::App& command, Options& options) {
+void add_list(CLI::App& command, const char* name, Strings& values, const char* kind, const char* description) {
+  command.add_option(name, values, description)->type_name(kind)->allow_extra_args(false);
+}
+
+void add_strict_flag(CLI::App& command, Options& options) {
+  command.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+}
+
+void add_assumption_options(CLI::App& command, Options& options) {
   command.add_option("--gpu", options.gpus, "Judge for this GPU: \"RTX 2080 Ti\", a100, 7.5 or sm_75; may be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false);
@@ -40,8 +48,16 @@ void add_machine_options(CLI::App& command, Options& options) {
       ->type_name("SECONDS");
 }
 
-void add_target_options(CLI::App& command, Options& options, const char* name = "TARGET") {
-  command.add_option(name, options.target, target_help);
+void add_machine_options(CLI::App& command, Options& options) {
+  add_assumption_options(command, options);
+  command.add_option("--machine", options.machine, "Judge for the GPUs and driver of this snapshot")->type_name("FILE");
+}
+
+void add_root_option(CLI::App& command, Options& options) {
+  command.add_option("--root", options.root, "Read the target inside this unpacked image or sandbox")->type_name("DIR");
+}
+
+void add_scenario_options(CLI::App& command, Options& options) {
   command.add_option("--env", options.variables, "Judge as if this variable were set; NAME alone unsets it")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
@@ -51,11 +67,49 @@ void add_target_options(CLI::App& command, Options& options, const char* name = 
       ->allow_extra_args(false);
 }
 
+void add_target_options(CLI::App& command, Options& options, const char* name = "TARGET") {
+  command.add_option(name, options.target, target_help);
+  add_scenario_options(command, options);
+}
+
+void add_snapshot_options(CLI::App& snapshot, CLI::App& diff, Options& options) {
+  add_target_options(snapshot, options);
+  add_root_option(snapshot, options);
+  snapshot.add_flag("--machine-only", options.machine_only, "Leave the target out")->excludes("TARGET");
+  snapshot.add_flag("--build", options.will_build, "Have a replay also require that extensions can be compiled");
+  snapshot.add_option("-o,--output", options.output, "Where to write (default: standard output)")->type_name("FILE");
+  add_machine_options(snapshot, options);
+  add_output_options(snapshot, options, {"json"});
+
+  diff.add_option("SNAPSHOT", options.targets, "Two snapshots; a target on this machine may stand for one")
+      ->required()
+      ->expected(2);
+  add_machine_options(diff, options);
+  add_output_options(diff, options);
+}
+
+void add_matrix_options(CLI::App& matrix, Options& options) {
+  matrix.add_option("TARGET", options.targets, "Any that check takes (default: the active environment)");
+  matrix.add_option("--machine", options.machines, "Snapshots of nodes, or folders of them")->type_name("FILE");
+  CLI::Option* slurm =
+      matrix.add_flag("--slurm", options.slurm, "Take the snapshots on the cluster's nodes, through srun");
+  add_list(matrix, "-p,--partition", options.partitions, "NAME", "Only the nodes of this partition; may be repeated");
+  add_list(matrix, "--srun-option", options.srun_options, "OPTION",
+           "Passed to srun, as in --srun-option=--account=lab");
+  matrix.add_option("--timeout", options.slurm_timeout, "How long to wait for a node to be free (default: 15)")
+      ->check(CLI::Range(1, 86400).description(""))
+      ->type_name("SECONDS");
+  matrix.add_option("--save", options.save, "Keep the nodes' snapshots in this folder")->type_name("DIR");
+  for (const char* name : {"--partition", "--srun-option", "--timeout", "--save"})
+    matrix.get_option(name)->needs(slurm);
+  add_assumption_options(matrix, options);
+  add_scenario_options(matrix, options);
+  add_root_option(matrix, options);
+  add_strict_flag(matrix, options);
+  add_output_options(matrix, options, {"text", "json", "csv", "html"});
+}
+
 void add_packaging_options(CLI::App& audit, CLI::App& bundle, Options& options) {
-  const auto add_list = [](CLI::App& command, const char* name, Strings& values, const char* kind,
-                           const char* description) {
-    command.add_option(name, values, description)->type_name(kind)->allow_extra_args(false);
-  };
   audit.add_option("ARCHIVE", options.target, "A wheel, jar, conda package, tarball or folder")->required();
   add_list(audit, "--require-gpu", options.gpus, "NAME", "Fail unless it has code for this GPU; may be repeated");
   audit.add_option("--require-driver", options.driver, "Fail unless it runs on this driver")->type_name("VERSION");
@@ -76,7 +130,7 @@ void add_packaging_options(CLI::App& audit, CLI::App& bundle, Options& options) 
   for (CLI::App* command : {&audit, &bundle}) {
     add_list(*command, "--built-with", options.built_with, "NAME=VERSION",
              "What its files do not tell, such as cudnn=9.1 or cuda=12.4");
-    command->add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+    add_strict_flag(*command, options);
     add_output_options(*command, options);
   }
 }
@@ -88,9 +142,10 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   CLI::App& check =
       add("check", "Say whether a target can use the GPU, and if not, why (the default command)", run_check);
   add_target_options(check, options);
+  add_root_option(check, options);
   add_machine_options(check, options);
   check.add_flag("--build", options.will_build, "Also require that extensions can be compiled");
-  check.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_strict_flag(check, options);
   const Strings report_formats = {"text", "json", "markdown", "html"};
   add_output_options(check, options, report_formats);
 
@@ -98,12 +153,13 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   explain.add_option("FILE", options.target, "The text (default: standard input)");
   explain.add_flag("--here", options.here, "Add this machine's GPUs and driver where the text has none");
   add_machine_options(explain, options);
-  explain.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_strict_flag(explain, options);
   add_output_options(explain, options, report_formats);
 
   CLI::App& why = add("why", "Show which copy of a library loads, and every place searched", run_why);
   why.add_option("LIBRARY", options.library, "libcudnn.so.9, libcudnn, or cudnn for all its parts")->required();
   add_target_options(why, options);
+  add_root_option(why, options);
   add_machine_options(why, options);
   add_output_options(why, options);
 
@@ -118,16 +174,17 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   probe.add_option("--timeout", options.timeout, "How long one operation may take (default: 60)")
       ->check(CLI::Range(0.01, 86400.0).description(""))
       ->type_name("SECONDS");
-  probe.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_strict_flag(probe, options);
   add_output_options(probe, options, report_formats);
 
   CLI::App& fix = add("fix", "Find the least invasive way out that holds up, and carry it out if asked", run_fix);
   add_target_options(fix, options);
+  add_root_option(fix, options);
   CLI::Option* apply = fix.add_flag("--apply", options.apply, "Carry out the plan, then check the files again");
   fix.add_flag("--undo", options.undo, "Take back the last --apply")->excludes(apply);
   fix.add_flag("-y,--yes", options.yes, "Do not ask first");
   add_machine_options(fix, options);
-  fix.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_strict_flag(fix, options);
   add_output_options(fix, options);
 
   CLI::App& run = add("run", "Start a command with the library search corrected; nothing on disk changes", run_run);
@@ -147,12 +204,18 @@ void define_commands(CLI::App& app, Options& options, int& status) {
       ->type_name("VERSION");
   advise.add_option("--target", options.target, "The environment to install into (default: the active one)");
   add_machine_options(advise, options);
-  advise.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  add_strict_flag(advise, options);
   add_output_options(advise, options);
 
   CLI::App& audit = add("audit", "Check a package that uses NVIDIA's libraries before it is shipped", run_audit);
   add_packaging_options(
       audit, add("bundle", "Make a package that depends on NVIDIA's libraries, or includes them", run_bundle), options);
+
+  CLI::App& snapshot = add("snapshot", "Write this machine and a target as JSON that is fit to publish", run_snapshot);
+  add_snapshot_options(snapshot, add("diff", "Show what differs between works here and fails there", run_diff),
+                       options);
+  add_matrix_options(add("matrix", "Judge many targets on many machines, now or after an upgrade", run_matrix),
+                     options);
 
   add("help", "Say what a finding means", run_help).add_option("CODE", options.code, "Such as driver-too-old");
 }

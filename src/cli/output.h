@@ -33,6 +33,11 @@ template <class Result>
 void print(const Result& result, const Options& options) {
   if constexpr (std::is_same_v<Result, Report>) {
     if (options.format == "markdown") return print(as_markdown(result));
+  }
+  if constexpr (std::is_same_v<Result, Matrix>) {
+    if (options.format == "csv") return print(as_csv(result));
+  }
+  if constexpr (requires { as_html(result); }) {
     if (options.format == "html") return print(as_html(result));
   }
   print(options.format == "json" ? as_json(result) : as_text(result, wants_colour()));

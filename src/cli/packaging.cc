@@ -48,7 +48,7 @@ Audit audit_at(const std::string& path, const Options& options, const Gate& gate
 
 // A --from may be a folder of libraries, a toolkit or a Python environment; without one, the active environment counts.
 Sources sources_of(Session& session, const Options& options) {
-  FileSystem& files = session.inventory().files();
+  FileSystem& files = session.disk().files();
   Sources sources;
   const auto add_wheels = [&](const std::optional<Python>& python) {
     for (const std::string& site : python ? python->environment.package_folders : Strings()) {
@@ -70,7 +70,7 @@ Sources sources_of(Session& session, const Options& options) {
 }
 
 std::string output_for(const std::string& input, bool is_wheel, Session& session, const Options& options) {
-  FileSystem& files = session.inventory().files();
+  FileSystem& files = session.disk().files();
   std::string output = full_path(session, !options.output.empty() ? options.output
                                           : is_wheel              ? "wheelhouse"
                                                                   : input + "-bundled");
@@ -120,8 +120,8 @@ int run_bundle(const Options& options) {
   const std::string input = full_path(session, options.target);
   const Contents contents = contents_at(input, catalog);
   const PackageNeeds needs = needs_of(contents, built_with(options, catalog), catalog);
-  require_bundleable(contents, needs, session.inventory().files().is_folder(input), options);
-  if (!find_on_path(session.inventory().files(), "patchelf", session.scenario()))
+  require_bundleable(contents, needs, session.disk().files().is_folder(input), options);
+  if (!find_on_path(session.disk().files(), "patchelf", session.scenario()))
     throw Error("bundle needs patchelf on PATH: pip install patchelf");
   const bool is_wheel = contents.kind == Contents::Kind::wheel;
   const bool vendors = options.vendor || !is_wheel;

@@ -6,12 +6,13 @@ namespace gpuvet {
 
 int run_probe(const Options& options) {
   Session session(options);
+  session.require_own_files("probe");
   session.read_target();
   session.read_machine();
   if (session.inventory().target().consumers.empty()) {
     Target target = session.inventory().target();
     target.consumers.emplace_back().build = {.kind = Build::Kind::install, .name = "the driver alone"};
-    session.inventory().set_target(target);
+    session.disk().set_target(target);
   }
   std::optional<ProgressLine> progress(std::in_place);
   ProbeSettings settings = {

@@ -19,16 +19,16 @@ constexpr int exit_not_found = 127;
 
 std::optional<std::string> locate(Session& session, const std::string& word) {
   if (mentions(word, "/")) return path_in(session.scenario().working_folder, word);
-  return find_on_path(session.inventory().files(), word, session.scenario());
+  return find_on_path(session.disk().files(), word, session.scenario());
 }
 
 // The program itself, or the Python that a script such as torchrun names; empty for the active environment.
 std::string target_of(Session& session, const std::string& word) {
   constexpr std::size_t longest_line = 1024;
   const std::optional<std::string> path = locate(session, word);
-  if (!path || !session.inventory().files().is_file(*path)) return "";
+  if (!path || !session.disk().files().is_file(*path)) return "";
   if (is_python_name(name_of(*path)) || session.inventory().look_up(*path).object != nullptr) return *path;
-  const std::string start = session.inventory().files().read_text(*path, longest_line).value_or("");
+  const std::string start = session.disk().files().read_text(*path, longest_line).value_or("");
   if (!start.starts_with("#!")) return "";
   for (const std::string& each : words(start.substr(2, start.find('\n') - 2))) {
     if (is_python_name(name_of(each))) return locate(session, each).value_or("");
@@ -48,7 +48,7 @@ bool find_target(Session& session, const Options& options) {
   const Target& target = session.inventory().target();
   if (!options.target.empty()) return true;
   if (!own.empty() && !target.environment) {
-    if (uses_gpu(FileWorld(session.inventory(), session.scenario(), session.catalog()).after({}))) return true;
+    if (uses_gpu(FileWorld(session.resolver(), session.scenario()).after({}))) return true;
     const std::string* python = find_first(
         options.words, [&](const std::string& word) { return is_python_name(name_of(target_of(session, word))); });
     session.name_target(python != nullptr ? target_of(session, *python) : "");
@@ -80,19 +80,20 @@ int start(const Options& options, const EnvironmentEdit& edit) {
 int run_run(const Options& options) {
   if (options.words.empty()) throw Error("run needs a command: gpuvet run -- python train.py");
   Session session(options);
+  session.require_own_files("run");
   if (!find_target(session, options)) {
     print_error("nothing was checked: no GPU framework was found for this command. --target names one");
     return start(options, {});
   }
   session.read_machine();
-  FileWorld world(session.inventory(), session.scenario(), session.catalog());
-  Report report = diagnose(session.inventory(), session.scenario(), session.catalog());
+  FileWorld world(session.resolver(), session.scenario());
+  Report report = diagnose(session.resolver(), session.scenario());
   EnvironmentEdit edit;
   if (any(report.findings, [](const Finding& each) {
         return any(each.fixes, [](const Fix& fix) { return fix.effort <= Effort::search; });
       })) {
     edit = corrections(world, session.catalog()).edit;
-    report = diagnose(session.inventory(), Hook{{}, edit}.applied_to(session.scenario()), session.catalog());
+    report = diagnose(session.resolver(), Hook{{}, edit}.applied_to(session.scenario()));
   }
   if (exit_status_of(report.verdict, options.strict) == exit_broken && !options.force) {
     static_cast<void>(std::fputs((as_text(report, false) + "\n").c_str(), stderr));

@@ -14,7 +14,8 @@ std::string entry_name(const std::string& path) { return normalized(path.substr(
 }  // namespace
 
 DiskInventory::DiskInventory(FileSystem& files, const Catalog& catalog)
-    : files_(&files), catalog_(&catalog), packages_(files), system_(read_system_search(files)) {
+    : files_(&files), catalog_(&catalog), packages_(files) {
+  system_ = read_system_search(*this);
   constexpr const char* cache_path = "/etc/ld.so.cache";
   cache_bytes_ = files.read_text(cache_path).value_or("");
   try {

@@ -14,7 +14,7 @@ namespace gpuvet {
 
 /// An Inventory that reads the disk, opening each file once and only when asked about it.
 /// A path such as /lib/x.jar!/org/libx.so is an entry of an archive that `archive` has opened.
-class DiskInventory : public Inventory {
+class DiskInventory final : public Inventory {
  public:
   /// Both must outlive the inventory.
   DiskInventory(FileSystem& files, const Catalog& catalog);

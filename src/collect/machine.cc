@@ -118,14 +118,12 @@ std::vector<Gpu> gpu_of_jetson(FileSystem& files) {
 }
 
 void complete_from_catalog(DiskInventory& inventory, std::vector<Gpu>& gpus) {
-  if (gpus.empty()) return;
-  const GpuNames names(inventory.catalog());
   for (Gpu& gpu : gpus) {
     if (!gpu.capability && gpu.origin.starts_with("/proc/driver")) {
       const Chip* chip = chip_at(inventory, path_in("/sys/bus/pci/devices", name_of(folder_of(gpu.origin))));
       if (chip != nullptr) gpu.capability = chip->capability;
     }
-    const std::vector<GpuMatch> matches = names.find(gpu.name);
+    const std::vector<GpuMatch> matches = find_gpus(inventory.catalog(), gpu.name);
     if (!gpu.capability && matches.size() == 1) gpu.capability = matches.front().model->capability;
     if (!matches.empty()) gpu.kind = matches.front().model->kind;
     if (mentions(gpu.name, "GeForce")) gpu.kind = GpuKind::geforce;
@@ -144,6 +142,7 @@ Machine read_machine(DiskInventory& inventory, const Variables& variables, const
   read_devices(files, machine);
 
   if (const std::optional<std::string> path = system_library(inventory, "libcuda.so.1")) {
+    driver.has_libcuda = true;
     if (const std::optional<Version>& release = inventory.identity(*path).driver) driver.library = {*release, *path};
   }
   driver.query = DriverQuery::no_library;

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "base/file_system.h"
-#include "model/inventory.h"
+#include "collect/disk_inventory.h"
 
 namespace gpuvet {
 
-/// How this system's glibc searches when nothing else has an answer.
-SystemSearch read_system_search(FileSystem& files);
+/// How the glibc of this system, or of an image, searches when nothing else has an answer.
+SystemSearch read_system_search(DiskInventory& inventory);
 
 }  // namespace gpuvet

@@ -5,6 +5,7 @@
 #include "collect/compilers.h"
 #include "collect/extensions.h"
 #include "collect/frameworks.h"
+#include "collect/image.h"
 #include "collect/installs.h"
 #include "collect/jvm.h"
 #include "collect/matlab.h"
@@ -106,13 +107,21 @@ Target named_target(DiskInventory& inventory, const std::string& argument, const
 Target default_target(DiskInventory& inventory, const Scenario& scenario, const Strings& system_folders) {
   const std::optional<Python> python = active_python(inventory.files(), scenario);
   Target target = python ? python_target(inventory, *python, scenario) : Target();
+  if (target.consumers.empty() && inventory.files().has_root()) {
+    for (const Python& other : pythons_of_image(inventory, scenario)) {
+      Target found = python_target(inventory, other, scenario);
+      if (!found.consumers.empty()) return found;
+    }
+  }
   if (!target.consumers.empty() || (python && system_folders.empty())) return target;
   target = {};
-  target.description = "this machine's CUDA installs";
+  target.description = inventory.files().has_root() ? "CUDA installs" : "this machine's CUDA installs";
   if (python) target.description += formatted(", since {} has no GPU framework", python->environment.python);
   add_installs(inventory, system_folders, target);
   return target;
 }
+
+}  // namespace
 
 void keep_imported(Target& target, const Strings& imports) {
   std::vector<Consumer> order;
@@ -142,8 +151,6 @@ void keep_imported(Target& target, const Strings& imports) {
   target.all_are_used = true;
 }
 
-}  // namespace
-
 Target read_target(DiskInventory& inventory, const TargetRequest& request, const Scenario& scenario) {
   const std::string& argument = request.argument;
   const Strings system_folders = system_cuda_folders(inventory, scenario);
@@ -155,6 +162,7 @@ Target read_target(DiskInventory& inventory, const TargetRequest& request, const
   target.toolbox = find_toolbox(inventory.files(), inventory, target.environment, scenario);
   target.system_folders = system_folders;
   append(target.system_folders, inventory.catalog().places.driver_folders);
+  if (inventory.files().has_root()) describe_image(inventory, scenario, target);
   return target;
 }
 

@@ -14,6 +14,9 @@ struct TargetRequest {
 /// machine's CUDA installs. Throws Error if it is nothing that can be checked.
 Target read_target(DiskInventory& inventory, const TargetRequest& request, const Scenario& scenario);
 
+/// Leaves only these packages in the target, in one process and this order. Throws Error if one is not there.
+void keep_imported(Target& target, const Strings& imports);
+
 /// Only the Python environment that `argument` names, or the active one, whatever is installed in it.
 Target read_environment(DiskInventory& inventory, const std::string& argument, const Scenario& scenario);
 

@@ -20,18 +20,6 @@ std::string conda_program(FileSystem& files, const Scenario& scenario) {
   return "conda";
 }
 
-// The newest symbol version that libc defines is its release, or one a little older that packages cannot tell from it.
-std::optional<Version> glibc_release(Inventory& inventory) {
-  constexpr int beyond_any = 60;
-  for (const auto& [name, path] : inventory.cached("libc.so.6")) {
-    const Object* libc = inventory.look_up(path).object;
-    for (int minor = beyond_any; libc != nullptr && minor > 0; --minor) {
-      if (libc->symbols->satisfies_version("GLIBC_2." + std::to_string(minor))) return Version{2, minor};
-    }
-  }
-  return std::nullopt;
-}
-
 std::string own_folder(const std::optional<Environment>& environment, const Scenario& scenario) {
   if (environment && !environment->site.empty() && is_inside(environment->site, environment->prefix))
     return path_in(environment->prefix, ".gpuvet");
@@ -45,7 +33,7 @@ std::string own_folder(const std::optional<Environment>& environment, const Scen
 Toolbox find_toolbox(FileSystem& files, Inventory& inventory, const std::optional<Environment>& environment,
                      const Scenario& scenario) {
   return {conda_program(files, scenario), find_on_path(files, "uv", scenario).has_value(),
-          own_folder(environment, scenario), glibc_release(inventory), inventory.system().machine == EM_X86_64};
+          own_folder(environment, scenario), inventory.system().glibc, inventory.system().machine == EM_X86_64};
 }
 
 }  // namespace gpuvet

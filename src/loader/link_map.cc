@@ -57,7 +57,7 @@ Loaded* LinkMap::load(const std::string& name, const Loaded* requester, std::vec
     if (place.path.empty()) {
       const std::string soname = name.ends_with(".so") ? name + ".1" : name;
       if (Loaded* present = find_loaded(soname)) return present;
-      assumed_.emplace_back().soname = soname;
+      assumed_.push_back({.soname = soname, .is_file = false});
       return adopt(name, place, assumed_.back());
     }
     if (place.list == abandoned_list) continue;

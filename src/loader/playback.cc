@@ -27,7 +27,10 @@ int how_telling(const std::string& candidate, const Opened& opened) {
 }  // namespace
 
 Playback::Playback(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Consumer& consumer)
-    : inventory_(&inventory), catalog_(&catalog), map_(inventory, scenario, consumer.own_folders) {
+    : inventory_(&inventory),
+      catalog_(&catalog),
+      machine_(&scenario.machine),
+      map_(inventory, scenario, consumer.own_folders) {
   const Use at_start = {LoadTime::at_import, Need::required, ""};
   const Opened started = map_.start(consumer.program);
   for (const LinkError& error : started.errors) failures_.emplace_back(error, at_start);
@@ -56,6 +59,7 @@ Identity Playback::identity_of(const Loaded& loaded) {
   identity.soname = loaded.object->soname;
   identity.part = part_of(identity.soname);
   identity.component = catalog_->component_of_file(identity.soname)->id;
+  identity.driver = machine_->odd_driver_library();
   return identity;
 }
 

@@ -40,6 +40,7 @@ class Playback {
 
   Inventory* inventory_;
   const Catalog* catalog_;
+  const Machine* machine_;
   LinkMap map_;
   std::map<const Loaded*, Use> uses_;
   std::vector<std::pair<LinkError, Use>> failures_;

@@ -11,10 +11,7 @@ namespace {
 class WorkloadBuilder {
  public:
   WorkloadBuilder(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Consumer& consumer)
-      : inventory_(&inventory),
-        catalog_(&catalog),
-        machine_(&scenario.machine),
-        playback_(inventory, scenario, catalog, consumer) {
+      : inventory_(&inventory), catalog_(&catalog), playback_(inventory, scenario, catalog, consumer) {
     workload_.build = consumer.build;
   }
 
@@ -23,7 +20,6 @@ class WorkloadBuilder {
     for (const auto& [error, use] : playback_.failures()) add(error, use);
     for (const LinkError& error : playback_.link_map().ignored_preloads())
       workload_.ignored_preloads.push_back(error.name);
-    read_witnesses();
     find_static_runtime();
     Build& build = workload_.build;
     if (!build.module.empty() && !build.cpu_only && !workload_.uses_gpu() && workload_.failures.empty() &&
@@ -95,21 +91,6 @@ class WorkloadBuilder {
     const Request* request =
         find_first(playback_.link_map().requests(), [&](const Request& each) { return each.answer == &loaded; });
     if (request != nullptr && request->requester != nullptr) library.requested_by = name_of(request->requester->path);
-  }
-
-  // The support table answers for the GPUs that it lists. Only a newer one is worth reading a library's code for.
-  void read_witnesses() {
-    for (Library& library : workload_.libraries) {
-      const Component& component = *catalog_->component(library.identity.component);
-      if (library.need == Need::incidental || !contains(component.witnesses, library.identity.part)) continue;
-      const Identity& identity = workload_.reporting_part(component.id)->identity;
-      const Support* support =
-          identity.version ? catalog_->support_for(component.id, identity.version->version, identity.cuda) : nullptr;
-      const auto is_beyond_it = [&](const Gpu& gpu) {
-        return support->newest_gpu && gpu.capability > support->newest_gpu;
-      };
-      if (support != nullptr && any(machine_->gpus, is_beyond_it)) library.code = inventory_->gpu_code(library.path);
-    }
   }
 
   void add_copy_in(const std::string& folder, const std::string& name, std::vector<Copy>& copies) {
@@ -187,19 +168,65 @@ class WorkloadBuilder {
 
   Inventory* inventory_;
   const Catalog* catalog_;
-  const Machine* machine_;
   Playback playback_;
   Workload workload_;
 };
 
-}  // namespace
-
-Workload resolve(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Consumer& consumer) {
-  return WorkloadBuilder(inventory, scenario, catalog, consumer).build();
+// The support table answers for the GPUs that it lists. Only a newer one is worth reading a library's code for.
+void read_witnesses(Inventory& inventory, const Machine& machine, const Catalog& catalog, Workload& workload) {
+  for (Library& library : workload.libraries) {
+    const Component& component = *catalog.component(library.identity.component);
+    if (library.need == Need::incidental || !contains(component.witnesses, library.identity.part)) continue;
+    const Identity& identity = workload.reporting_part(component.id)->identity;
+    const Support* support =
+        identity.version ? catalog.support_for(component.id, identity.version->version, identity.cuda) : nullptr;
+    const auto is_beyond_it = [&](const Gpu& gpu) {
+      return support->newest_gpu && gpu.capability > support->newest_gpu;
+    };
+    if (support != nullptr && any(machine.gpus, is_beyond_it)) library.code = inventory.gpu_code(library.path);
+  }
 }
 
-Stack resolve(Inventory& inventory, const Scenario& scenario, const Catalog& catalog) {
-  const Target& target = inventory.target();
+// All of a scenario that the loader model looks at.
+Strings loader_inputs(const Scenario& scenario, const SystemSearch& system) {
+  const Driver& driver = scenario.machine.driver;
+  const bool is_passed_in = driver.assumed || driver.is_elsewhere;
+  const std::optional<Version> odd_library = scenario.machine.odd_driver_library();
+  Strings inputs = {!is_passed_in                          ? "own"
+                    : driver.assumed || driver.has_libcuda ? "passed in"
+                                                           : "none",
+                    odd_library ? odd_library->str() : "",
+                    system.is_image && driver.kernel ? driver.kernel->version.str() : "", scenario.working_folder};
+  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "LD_BIND_NOW"})
+    inputs.push_back(value_of(scenario.variables, name));
+  append(inputs, scenario.startup_loads);
+  return inputs;
+}
+
+}  // namespace
+
+Workload Resolver::workload(const Scenario& scenario, const Consumer& consumer, const std::string& name) {
+  Strings key = loader_inputs(scenario, inventory_->system());
+  key.push_back(name);
+  auto known = known_.find(key);
+  if (known == known_.end())
+    known = known_.emplace(std::move(key), WorkloadBuilder(*inventory_, scenario, *catalog_, consumer).build()).first;
+  Workload workload = known->second;
+  read_witnesses(*inventory_, scenario.machine, *catalog_, workload);
+  return workload;
+}
+
+Resolver& Resolver::overlay(const Strings& name, const std::function<std::unique_ptr<Inventory>()>& make) {
+  auto& [inventory, resolver] = overlays_[name];
+  if (!resolver) {
+    inventory = make();
+    resolver = std::make_unique<Resolver>(*inventory, *catalog_);
+  }
+  return *resolver;
+}
+
+Stack Resolver::stack(const Scenario& scenario) {
+  const Target& target = inventory_->target();
   Stack stack;
   stack.machine = scenario.machine;
   stack.variables = scenario.variables;
@@ -207,9 +234,17 @@ Stack resolve(Inventory& inventory, const Scenario& scenario, const Catalog& cat
   static_cast<Surroundings&>(stack) = target;
   mask_gpus(stack.machine.gpus, scenario.variables);
   for (const Consumer& consumer : target.consumers)
-    stack.workloads.push_back(resolve(inventory, scenario, catalog, consumer));
-  stack.problems = inventory.problems();
+    stack.workloads.push_back(workload(scenario, consumer, std::to_string(stack.workloads.size())));
+  stack.problems = inventory_->problems();
   return stack;
+}
+
+Workload resolve(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Consumer& consumer) {
+  return Resolver(inventory, catalog).workload(scenario, consumer, "");
+}
+
+Stack resolve(Inventory& inventory, const Scenario& scenario, const Catalog& catalog) {
+  return Resolver(inventory, catalog).stack(scenario);
 }
 
 }  // namespace gpuvet

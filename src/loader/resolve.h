@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "catalog/catalog.h"
 #include "model/inventory.h"
 #include "model/stack.h"
@@ -11,5 +13,26 @@ Stack resolve(Inventory& inventory, const Scenario& scenario, const Catalog& cat
 
 /// The same for one consumer.
 Workload resolve(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Consumer& consumer);
+
+/// `resolve` with a memory. Most machines load the same files, so trying another GPU or driver costs next to nothing.
+class Resolver {
+ public:
+  Resolver(Inventory& inventory, const Catalog& catalog) : inventory_(&inventory), catalog_(&catalog) {}
+
+  [[nodiscard]] Inventory& inventory() const { return *inventory_; }
+  [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
+
+  Stack stack(const Scenario& scenario);
+  /// `name` tells the consumer from all others that are asked about.
+  Workload workload(const Scenario& scenario, const Consumer& consumer, const std::string& name);
+  /// The resolver of an inventory that is laid over this one, which `make` gives the first time that it is named.
+  Resolver& overlay(const Strings& name, const std::function<std::unique_ptr<Inventory>()>& make);
+
+ private:
+  Inventory* inventory_;
+  const Catalog* catalog_;
+  std::map<Strings, Workload> known_;
+  std::map<Strings, std::pair<std::unique_ptr<Inventory>, std::unique_ptr<Resolver>>> overlays_;
+};
 
 }  // namespace gpuvet

@@ -75,9 +75,30 @@ void Search::add_run_paths(const std::string& name, const Loaded* requester, std
   if (runpath) add(*runpath, ":", requester, FoundBy::runpath);
 }
 
+// A runtime mounts the host's driver in a default folder and runs ldconfig, which prefers other folders and, within
+// one, the highest release.
+std::optional<std::string> Search::rival_in_image(const std::string& name) {
+  const SystemSearch& system = inventory_->system();
+  if (!system.is_image) return std::nullopt;
+  const std::optional<Fact>& host = scenario_->machine.driver.kernel;
+  const auto is_newer = [&](const std::string& path, std::size_t fields) {
+    return host && inventory_->look_up(path).object != nullptr &&
+           inventory_->identity(path).driver > host->version.first(fields);
+  };
+  const std::string compat = path_in(system.compat_folder, name);
+  if (!system.compat_folder.empty() && is_newer(compat, 1)) return compat;
+  for (const auto& [cached_name, path] : inventory_->cached(name)) {
+    if (cached_name != name || inventory_->look_up(path).object == nullptr) continue;
+    if (!contains(system.default_folders, folder_of(path)) || is_newer(path, 3)) return path;
+  }
+  return std::nullopt;
+}
+
 void Search::add_system(const std::string& name, bool skips_defaults, std::vector<Place>& places) {
-  if (scenario_->machine.driver.assumed && comes_with_driver(name)) {
-    places.push_back({"", FoundBy::cache, "", next_list(places)});
+  const Driver& driver = scenario_->machine.driver;
+  if ((driver.assumed || driver.is_elsewhere) && comes_with_driver(name)) {
+    if (const auto own = rival_in_image(name)) places.push_back({*own, FoundBy::cache, "", next_list(places)});
+    if (driver.assumed || driver.has_libcuda) places.push_back({"", FoundBy::cache, "", next_list(places)});
     return;
   }
   const Strings& defaults = inventory_->system().default_folders;

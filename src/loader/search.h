@@ -45,6 +45,7 @@ class Search {
   [[nodiscard]] std::string expanded(const std::string& text, const Loaded* owner) const;
   const std::vector<Folder>& folders_of(const std::string& list, const char* separators, const Loaded* owner);
   void add_run_paths(const std::string& name, const Loaded* requester, std::vector<Place>& places);
+  std::optional<std::string> rival_in_image(const std::string& name);
   void add_system(const std::string& name, bool skips_defaults, std::vector<Place>& places);
 
   Inventory* inventory_;

@@ -18,8 +18,7 @@ class Checker {
     };
     if (!known.empty() && !any(known, is_absent)) return {};
     for (const Import& symbol : object_->object->symbols->imports()) check_symbol(symbol);
-    // The driver of an assumed machine lasts for one resolve only.
-    const bool all_are_files = !any(providers_, [](const Object* provider) { return !provider->symbols; });
+    const bool all_are_files = !any(providers_, [](const Object* provider) { return !provider->is_file; });
     if (errors_.empty() && !check_->versioned_only && all_are_files) known = providers_;
     return errors_;
   }

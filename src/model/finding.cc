@@ -61,6 +61,12 @@ std::optional<Code> code_named(std::string_view name) {
   return std::nullopt;
 }
 
+Layer layer_of_component(std::string_view id) {
+  if (id == "driver" || id == "nvml") return Layer::driver;
+  if (id == "cudnn") return Layer::cudnn;
+  return id == "cutensor" ? Layer::cutensor : Layer::cuda;
+}
+
 std::string_view name_of(Effort effort) {
   constexpr std::array names = {"quiet", "search", "package", "build", "release", "compat", "driver", "advice"};
   return names.at(static_cast<std::size_t>(effort));

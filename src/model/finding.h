@@ -80,6 +80,11 @@ struct Fix {
   std::shared_ptr<const Change> change;
 };
 
+/// Of the stack, from the bottom.
+enum class Layer { gpu, driver, cuda, cudnn, cutensor, framework };
+
+Layer layer_of_component(std::string_view id);
+
 struct Finding {
   Code code = Code::known_issue;
   std::string rule;
@@ -89,12 +94,13 @@ struct Finding {
   std::vector<Evidence> evidence;
   std::vector<Fix> fixes;
 
-  std::string subject;     ///< The workload that it is about; empty for the whole machine or environment.
-  std::string gpu;         ///< The GPU that it is about; empty for all.
-  Strings files;           ///< The files at fault.
-  bool is_effect = false;  ///< Another finding names it as an effect, and has its fix.
-  bool is_seen = false;    ///< A text shows its symptom.
-  bool is_aside = false;   ///< It answers a side question.
+  std::string subject;             ///< The workload that it is about; empty for the whole machine or environment.
+  std::string gpu;                 ///< The GPU that it is about; empty for all.
+  Strings files;                   ///< The files at fault.
+  Layer layer = Layer::framework;  ///< Where the stack fails.
+  bool is_effect = false;          ///< Another finding names it as an effect, and has its fix.
+  bool is_seen = false;            ///< A text shows its symptom.
+  bool is_aside = false;           ///< It answers a side question.
 };
 
 /// The same fault, though perhaps with other files or versions.

@@ -55,6 +55,7 @@ struct Object {
   bool binds_now = false;
   bool skips_default_folders = false;
   std::shared_ptr<const Symbols> symbols;
+  bool is_file = true;  ///< False for a library that is only planned or assumed, and lasts for less long.
   /// Objects that together were found to define all its imports: the next resolve need only see that they are there.
   mutable std::vector<const Object*> known_providers;
 };
@@ -82,6 +83,9 @@ struct SystemSearch {
   std::string lib;     ///< What $LIB stands for.
   std::string platform;
   int machine = 0;
+  std::optional<Version> glibc;
+  bool is_image = false;      ///< Its own ld.so.cache competes with the driver that the host passes in.
+  std::string compat_folder;  ///< What the image's runtime puts first if the libcuda there is the newer.
 };
 
 /// The files of one target and of the system around it. Answers are read on demand and never change.

@@ -42,6 +42,9 @@ struct Driver {
   std::optional<Fact> cuda;     ///< The newest CUDA that it offers, where that was stated rather than looked up.
   /// The machine is not this one: its driver is taken to supply libcuda and NVML at the ld.so.cache step.
   bool assumed = false;
+  /// It was read on another machine, or on the host of an image, so its libraries too come in at that step.
+  bool is_elsewhere = false;
+  bool has_libcuda = false;
   DriverQuery query = DriverQuery::not_asked;
   std::string query_library;
   std::string query_error;
@@ -58,6 +61,12 @@ struct Machine {
   std::string container;      ///< "Docker", "Apptainer" and so on; empty outside one.
   bool has_devices = false;   ///< The driver's device files exist.
   Strings forbidden_devices;  ///< Those that this user may not open.
+
+  /// The release of the driver's libraries, if it is not the kernel module's as it has to be.
+  [[nodiscard]] std::optional<Version> odd_driver_library() const {
+    const bool differs = driver.kernel && driver.library && driver.library->version != driver.kernel->version;
+    return differs && platform == Platform::linux_pc ? std::optional(driver.library->version) : std::nullopt;
+  }
 };
 
 using Variables = std::map<std::string, std::string>;

@@ -25,6 +25,7 @@ struct StackRow {
   std::string layer;
   std::string value;
   std::string origin;
+  Layer level = Layer::framework;
 };
 
 /// All that the renderers see.

@@ -68,6 +68,8 @@ struct Disagreement {
 struct Build {
   enum class Kind { framework, extension, program, library, install };
 
+  static constexpr const char* unnamed = "the program";  ///< The name where a text gives none.
+
   Kind kind = Kind::framework;
   std::string id;  ///< The catalog's id of a framework, such as "pytorch".
   std::string name;
@@ -131,6 +133,7 @@ struct Compilers {
 /// What a Target and its Stack share, since no scenario changes it.
 struct Surroundings {
   std::string description;  ///< "venv, Python 3.11"
+  bool is_image = false;
   std::optional<Environment> environment;
   Toolbox toolbox;
   std::vector<Overlap> overlaps;

@@ -31,14 +31,14 @@ std::optional<std::string> value_of_fact(const std::string& fact, const std::str
 }
 
 // The longest run of words from the start of `text` that is a product's name.
-std::optional<std::string> leading_gpu_name(const std::string& text, const GpuNames& names) {
+std::optional<std::string> leading_gpu_name(const std::string& text, const Catalog& catalog) {
   for (Strings parts = words(text, " \t"); !parts.empty(); parts.pop_back()) {
-    if (!names.find(join(parts, " ")).empty()) return join(parts, " ");
+    if (!find_gpus(catalog, join(parts, " ")).empty()) return join(parts, " ");
   }
   return std::nullopt;
 }
 
-void add_mentions(const Phrase& phrase, const Pattern::Match& match, const GpuNames& names,
+void add_mentions(const Phrase& phrase, const Pattern::Match& match, const Catalog& catalog,
                   std::vector<Mention>& found) {
   if (!phrase.framework.empty())
     found.push_back({"framework", phrase.framework, phrase.framework, phrase.rank, match.offset});
@@ -50,7 +50,7 @@ void add_mentions(const Phrase& phrase, const Pattern::Match& match, const GpuNa
     const Strings name = split(phrase.facts[i], ":");
     std::optional<std::string> value =
         written.empty() ? std::nullopt : value_of_fact(name[0], written, name.size() > 1);
-    if (value && name[0] == "said_gpu") value = leading_gpu_name(*value, names);
+    if (value && name[0] == "said_gpu") value = leading_gpu_name(*value, catalog);
     if (value)
       found.push_back({name[0] == "said_gpu" ? "gpu" : name[0], *value, phrase.framework, phrase.rank, match.offset});
   }
@@ -59,13 +59,12 @@ void add_mentions(const Phrase& phrase, const Pattern::Match& match, const GpuNa
 }  // namespace
 
 std::vector<Mention> find_mentions(const std::string& text, const Phrases& phrases, const Catalog& catalog) {
-  const GpuNames names(catalog);
   std::vector<Mention> found;
   std::string unread = text;
   const auto read = [&](const Phrase& phrase) {
     if (phrase.facts.empty() && phrase.framework.empty() && phrase.rank == 0) return;
     for (const Pattern::Match& match : phrase.pattern.locate_in(unread, most_matches)) {
-      add_mentions(phrase, match, names, found);
+      add_mentions(phrase, match, catalog, found);
       // A bare name stays readable, and so does a run of words that may go on past a GPU's name.
       const bool stays = (phrase.facts.empty() && !phrase.framework.empty()) || contains(phrase.facts, "said_gpu");
       if (!stays) unread.replace(match.offset, match.groups[0].size(), match.groups[0].size(), '~');
@@ -80,11 +79,10 @@ Gpu gpu_in_text(const std::string& name, const Catalog& catalog) {
   Gpu gpu;
   gpu.name = name;
   gpu.assumed = true;
-  const GpuNames names(catalog);
-  std::vector<GpuMatch> matches = names.find(name);
+  std::vector<GpuMatch> matches = find_gpus(catalog, name);
   const bool is_cut = name.ends_with("...");
   const std::string whole_words = is_cut ? name.substr(0, name.find_last_of(" -")) : name;
-  if (matches.empty()) matches = names.find(whole_words);
+  if (matches.empty()) matches = find_gpus(catalog, whole_words);
   if (matches.size() != 1) return gpu;
   gpu.name = matches.front().name;
   gpu.capability = matches.front().model->capability;

@@ -181,7 +181,7 @@ class StackReader {
     const Framework* framework = judged ? catalog_->framework(judged->value) : nullptr;
     Workload& workload = stack_.workloads.emplace_back();
     Build& build = workload.build;
-    build.name = framework != nullptr ? framework->name : shown ? shown->value : "the program";
+    build.name = framework != nullptr ? framework->name : shown ? shown->value : Build::unnamed;
     if (framework != nullptr) build.id = framework->id;
     const std::optional<Mention> version = framework != nullptr ? said_.pick("version", build.id) : shown_version;
     if (version) build.release = version->value;

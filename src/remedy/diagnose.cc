@@ -1,6 +1,5 @@
 #include "remedy/diagnose.h"
 
-#include "loader/resolve.h"
 #include "remedy/fixes.h"
 #include "remedy/import_order.h"
 #include "remedy/shadowing.h"
@@ -10,16 +9,28 @@
 
 namespace gpuvet {
 
-Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog,
-                const std::vector<Probed>& probed) {
-  Stack stack = resolve(inventory, scenario, catalog);
+Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog) {
+  Resolver resolver(inventory, catalog);
+  return diagnose(resolver, scenario);
+}
+
+Verdict verdict_for(Resolver& resolver, const Scenario& scenario) {
+  Stack stack = resolver.stack(scenario);
+  Judgement judgement = judge(stack, resolver.catalog());
+  check_import_orders(resolver, scenario, stack, judgement.findings);
+  return conclude(std::move(stack), std::move(judgement), resolver.catalog()).verdict;
+}
+
+Report diagnose(Resolver& resolver, const Scenario& scenario, const std::vector<Probed>& probed) {
+  const Catalog& catalog = resolver.catalog();
+  Stack stack = resolver.stack(scenario);
   for (std::size_t i = 0; i < probed.size(); ++i) stack.workloads[i].probed = probed[i];
   Judgement judgement = judge(stack, catalog);
-  FileWorld world(inventory, scenario, catalog);
+  FileWorld world(resolver, scenario);
   const Trial trial(world, catalog, Outcome{{}, stack, judgement.findings});
   add_fixes(trial, judgement.findings);
   name_shadowing(trial, judgement.findings);
-  if (!stack.all_are_used) check_import_orders(inventory, scenario, catalog, stack, judgement.findings);
+  check_import_orders(resolver, scenario, stack, judgement.findings);
   return conclude(std::move(stack), std::move(judgement), catalog);
 }
 

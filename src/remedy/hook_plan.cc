@@ -45,7 +45,8 @@ Hook hook_for(Inventory& inventory, const Scenario& scenario, const Catalog& cat
   const std::optional<Strings> preloads = newcomers(inventory, scenario, restart.applied_to(scenario), catalog);
   if (!preloads) return restart;
   Hook preload = {*preloads, {.settings = edit.settings}};
-  FileWorld world(inventory, scenario, catalog);
+  Resolver resolver(inventory, catalog);
+  FileWorld world(resolver, scenario);
   const Trial with_edit(world, catalog, Change{.edit = edit});
   Outcome with_preloads = Trial(world, catalog, Change{.edit = preload.edit, .preloads = preload.preloads}).now();
   const auto loads = [&](const std::string& path) {

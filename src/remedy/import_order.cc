@@ -1,7 +1,7 @@
 #include "remedy/import_order.h"
 
 #include "base/format.h"
-#include "loader/resolve.h"
+
 #include "model/shared_process.h"
 #include "rules/rules.h"
 
@@ -28,12 +28,12 @@ bool has_same_kind(const std::vector<Finding>& findings, const Finding& finding)
 
 class Pair {
  public:
-  Pair(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Stack& stack,
-       std::vector<Consumer> order)
+  Pair(Resolver& resolver, const Scenario& scenario, const Stack& stack, std::vector<Consumer> order)
       : order_(std::move(order)) {
     for (std::size_t member = 0; member < order_.size(); ++member) {
-      const Workload workload = resolve(inventory, scenario, catalog, in_one_process(order_, member));
-      append(findings_, judge_workload({stack, workload, catalog}).findings);
+      const Workload workload =
+          resolver.workload(scenario, in_one_process(order_, member), formatted("{} {}", statement(), member));
+      append(findings_, judge_workload({stack, workload, resolver.catalog()}).findings);
     }
     std::erase_if(findings_, [](const Finding& finding) { return finding.severity == Severity::note; });
   }
@@ -102,9 +102,10 @@ void weigh(const Pair& order, const Pair& reverse, const std::vector<Finding>& a
 
 }  // namespace
 
-void check_import_orders(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Stack& stack,
+void check_import_orders(Resolver& resolver, const Scenario& scenario, const Stack& stack,
                          std::vector<Finding>& findings) {
-  const std::vector<Consumer>& consumers = inventory.target().consumers;
+  if (stack.all_are_used) return;
+  const std::vector<Consumer>& consumers = resolver.inventory().target().consumers;
   const std::vector<Finding> alone = findings;
   const auto takes_part = [&](std::size_t i) {
     return !consumers[i].build.module.empty() && consumers[i].build.kind == Build::Kind::framework &&
@@ -116,8 +117,8 @@ void check_import_orders(Inventory& inventory, const Scenario& scenario, const C
       if (!gets_in_the_way(stack.workloads[a], stack.workloads[b]) &&
           !gets_in_the_way(stack.workloads[b], stack.workloads[a]))
         continue;
-      const Pair forward(inventory, scenario, catalog, stack, {consumers[a], consumers[b]});
-      const Pair backward(inventory, scenario, catalog, stack, {consumers[b], consumers[a]});
+      const Pair forward(resolver, scenario, stack, {consumers[a], consumers[b]});
+      const Pair backward(resolver, scenario, stack, {consumers[b], consumers[a]});
       weigh(forward, backward, alone, findings);
       weigh(backward, forward, alone, findings);
     }

@@ -70,6 +70,7 @@ const PlannedInventory::Entry* PlannedInventory::planned_at(const std::string& p
   entry.identity = library->identity;
   entry.identity.part = part_of(name);
   entry.identity.soname = entry.object.soname = soname;
+  entry.object.is_file = false;
   entry.object.runpath = "$ORIGIN";
   entry.object.machine = system().machine;
   entry.object.symbols = std::make_shared<PlannedSymbols>(entry.identity);

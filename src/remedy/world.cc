@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/path.h"
-#include "loader/resolve.h"
+
 #include "remedy/planned_inventory.h"
 
 namespace gpuvet {
@@ -67,15 +67,27 @@ void restore_packages(const Change& change, Stack& stack) {
   std::erase_if(stack.overlaps, [&](const Overlap& overlap) { return any(overlap.packages, is_restored); });
 }
 
+Resolver& resolver_for(const Change& change, Resolver& base) {
+  if (change.libraries.empty() && change.links.empty()) return base;
+  Strings name;
+  for (const PlannedLibrary& library : change.libraries) {
+    const Identity& identity = library.identity;
+    const auto text_of = [](const std::optional<Version>& version) { return version ? version->str() : ""; };
+    append(name,
+           {identity.component, identity.version ? identity.version->version.str() + identity.version->origin : "",
+            text_of(identity.cuda), text_of(identity.driver), library.folder, library.has_plain_names ? "plain" : ""});
+  }
+  for (const Link& link : change.links) append(name, {link.path, link.target});
+  return base.overlay(name,
+                      [&] { return std::make_unique<PlannedInventory>(base.inventory(), change, base.catalog()); });
+}
+
 }  // namespace
 
 Stack FileWorld::after(const Change& change) {
   Scenario scenario = Hook{change.preloads, change.edit}.applied_to(*scenario_);
   scenario.machine = with_driver(scenario.machine, change.driver);
-  Inventory* inventory = inventory_;
-  if (!change.libraries.empty() || !change.links.empty())
-    inventory = overlays_.emplace_back(std::make_shared<PlannedInventory>(*inventory_, change, *catalog_)).get();
-  Stack stack = resolve(*inventory, scenario, *catalog_);
+  Stack stack = resolver_for(change, *resolver_).stack(scenario);
   restore_packages(change, stack);
   swap_builds(change, stack);
   return stack;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "catalog/catalog.h"
+#include "loader/resolve.h"
 #include "model/change.h"
-#include "model/inventory.h"
 
 namespace gpuvet {
 
@@ -20,24 +19,18 @@ class World {
   virtual const std::vector<Pin>& pins() = 0;
 };
 
-class PlannedInventory;
-
 /// Real files, with the libraries that a change would install laid over them.
 class FileWorld : public World {
  public:
-  FileWorld(Inventory& inventory, const Scenario& scenario, const Catalog& catalog)
-      : inventory_(&inventory), scenario_(&scenario), catalog_(&catalog) {}
+  FileWorld(Resolver& resolver, const Scenario& scenario) : resolver_(&resolver), scenario_(&scenario) {}
 
   Stack after(const Change& change) override;
-  const std::vector<Package>& installed() override { return inventory_->installed(); }
-  const std::vector<Pin>& pins() override { return inventory_->pins(); }
+  const std::vector<Package>& installed() override { return resolver_->inventory().installed(); }
+  const std::vector<Pin>& pins() override { return resolver_->inventory().pins(); }
 
  private:
-  Inventory* inventory_;
+  Resolver* resolver_;
   const Scenario* scenario_;
-  const Catalog* catalog_;
-  /// Kept, since real objects remember which others defined their symbols.
-  std::vector<std::shared_ptr<PlannedInventory>> overlays_;
 };
 
 /// A stack that was read from text: a change can only replace its versions.

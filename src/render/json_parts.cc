@@ -28,19 +28,25 @@ Document json_of(const std::vector<Finding>& findings) {
   });
 }
 
-Document verdict_json(Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
-                      const std::vector<Gap>& gaps) {
+void add_verdict(Document& json, Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
+                 const std::vector<Gap>& gaps) {
   const auto json_of_gap = [](const Gap& gap) {
     return Document::table()
         .set("what", gap.what)
         .set("next_step", text_or_null(gap.next_step))
         .set("decisive", Document::boolean(gap.decisive));
   };
-  return top_level()
-      .set("verdict", name_of(verdict))
+  json.set("verdict", name_of(verdict))
       .set("summary", headline)
       .set("findings", json_of(findings))
       .set("not_checked", array_of(gaps, json_of_gap));
+}
+
+Document verdict_json(Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
+                      const std::vector<Gap>& gaps) {
+  Document json = top_level();
+  add_verdict(json, verdict, headline, findings, gaps);
+  return json;
 }
 
 }  // namespace gpuvet

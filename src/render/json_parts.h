@@ -27,6 +27,8 @@ inline Document top_level() { return Document::table().set("schema", Document::n
 
 Document json_of(const Fix& fix);
 Document json_of(const std::vector<Finding>& findings);
+void add_verdict(Document& json, Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
+                 const std::vector<Gap>& gaps);
 /// What every judgement starts with.
 Document verdict_json(Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
                       const std::vector<Gap>& gaps);

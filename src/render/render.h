@@ -2,8 +2,10 @@
 
 #include "model/advice.h"
 #include "model/audit.h"
+#include "model/comparison.h"
 #include "model/inspection.h"
 #include "model/lookup_story.h"
+#include "model/matrix.h"
 #include "model/plan.h"
 
 namespace gpuvet {
@@ -17,6 +19,11 @@ std::string as_text(const Undone& undone, bool colour);
 std::string as_text(const Audit& audit, bool colour);
 std::string as_text(const Advice& advice, bool colour);
 
+std::string as_text(const Matrix& matrix, bool colour);
+std::string as_text(const Comparison& comparison, bool colour);
+
+std::string as_csv(const Matrix& matrix);
+std::string as_html(const Matrix& matrix);
 std::string as_markdown(const Report& report);
 std::string as_html(const Report& report);
 /// The table at the top of a report: layer, value and detail.
@@ -27,6 +34,8 @@ std::string summary_of(const Fix& fix);
 
 /// These follow docs/schema.json.
 std::string as_json(const Report& report);
+std::string as_json(const Matrix& matrix);
+std::string as_json(const Comparison& comparison);
 std::string as_json(const Plan& plan);
 std::string as_json(const Undone& undone);
 std::string as_json(const Audit& audit);

@@ -6,15 +6,12 @@
 #include "base/format.h"
 
 namespace gpuvet {
-namespace {
 
 std::size_t width_of(std::string_view text) {
   const std::string shown = harmless(text);
   return static_cast<std::size_t>(std::count_if(
       shown.begin(), shown.end(), [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80; }));
 }
-
-}  // namespace
 
 std::string harmless(std::string_view text) {
   std::string shown;

@@ -29,6 +29,8 @@ class Terminal {
   std::string output_;
 };
 
+/// How many columns it takes.
+std::size_t width_of(std::string_view text);
 /// Control characters as visible escapes.
 std::string harmless(std::string_view text);
 

@@ -6,12 +6,6 @@
 namespace gpuvet {
 namespace {
 
-Ink ink_of(Verdict verdict) {
-  if (verdict == Verdict::broken) return Ink::red;
-  if (verdict == Verdict::degraded) return Ink::yellow;
-  return verdict == Verdict::ok ? Ink::green : Ink::blue;
-}
-
 Ink ink_of(Severity severity) {
   if (severity == Severity::error) return Ink::red;
   return severity == Severity::warning ? Ink::yellow : Ink::blue;
@@ -41,6 +35,19 @@ void print_finding(const Finding& finding, Strings& commands_shown, Terminal& ou
 }
 
 }  // namespace
+
+Ink ink_of(Verdict verdict) {
+  if (verdict == Verdict::broken) return Ink::red;
+  if (verdict == Verdict::degraded) return Ink::yellow;
+  return verdict == Verdict::ok ? Ink::green : Ink::blue;
+}
+
+std::string heading_of(const Finding& finding) {
+  return finding.summary +
+         (finding.certainty == Certainty::certain ? "" : formatted(" ({})", name_of(finding.certainty)));
+}
+
+std::string line_of(const Gap& gap) { return gap.what + (gap.next_step.empty() ? "" : "; " + gap.next_step); }
 
 std::string summary_of(const Fix& fix) {
   Strings remarks;

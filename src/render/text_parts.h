@@ -6,6 +6,11 @@
 // The pieces that the text of several commands is made of.
 namespace gpuvet {
 
+Ink ink_of(Verdict verdict);
+/// Its summary, and how sure it is.
+std::string heading_of(const Finding& finding);
+std::string line_of(const Gap& gap);
+
 void print_verdict(Verdict verdict, const std::string& headline, Terminal& out);
 /// The command and the administrator's message, below a line that has the summary.
 void print_commands(const Fix& fix, Terminal& out);

@@ -1,6 +1,9 @@
 #include "rules/conclude.h"
 
+#include <array>
+
 #include "base/format.h"
+#include "base/path.h"
 #include "rules/needs.h"
 #include "rules/stack_table.h"
 
@@ -36,6 +39,22 @@ void soften_for_working_workloads(const Report& report, std::vector<Finding>& fi
     if (finding.subject.empty() || finding.severity != Severity::error) continue;
     finding.severity = finding.code == Code::cpu_only_build ? Severity::note : Severity::warning;
   }
+}
+
+Layer layer_of(const Finding& finding, const Catalog& catalog) {
+  const Code code = finding.code;
+  if (contains(
+          std::array{Code::gpu_too_old, Code::gpu_too_new, Code::jit_only, Code::devices_hidden, Code::out_of_memory},
+          code))
+    return Layer::gpu;
+  if ((code >= Code::no_driver && code <= Code::driver_too_old) || code == Code::ptx_too_new ||
+      code == Code::minor_version_compat)
+    return Layer::driver;
+  for (const std::string& file : finding.files) {
+    const Component* component = catalog.component_of_file(name_of(file));
+    if (component != nullptr) return layer_of_component(component->id);
+  }
+  return mentions(finding.summary, "cuDNN") ? Layer::cudnn : Layer::framework;
 }
 
 std::vector<Finding> in_reading_order(std::vector<Finding> findings) {
@@ -103,6 +122,7 @@ Report conclude(Stack stack, Judgement judgement, const Catalog& catalog) {
   soften_for_working_workloads(report, judgement.findings);
   report.verdict = verdict_of(judgement, [](const Finding& /*each*/) { return true; });
   report.findings = in_reading_order(std::move(judgement.findings));
+  for (Finding& finding : report.findings) finding.layer = layer_of(finding, catalog);
   report.gaps = std::move(judgement.gaps);
   report.headline = headline_of(report);
   report.table = stack_table(report.stack, catalog);

@@ -15,7 +15,12 @@ Finding& blame(const Case& at, const Library& library, Finding& finding) {
   return finding;
 }
 
-Fix stop_using(const Library& library) {
+Fix stop_using(const Case& at, const Library& library) {
+  if (at.stack().is_image && library.found_by == FoundBy::cache) {
+    const std::string files = shell_quoted(path_in(folder_of(library.path), "libcuda.so")) + "*";
+    return {"build the image without its own libcuda, so that the host's is found",
+            formatted("rm {} && ldconfig", files)};
+  }
   return {.summary = formatted("take {} off the library search, so that the driver's own libcuda is found",
                                folder_of(library.path)),
           .needs_root = library.found_by == FoundBy::cache || library.found_by == FoundBy::default_folder,
@@ -24,8 +29,8 @@ Fix stop_using(const Library& library) {
 
 void report_absent_library(const Case& at, const LoadFailure& failure, Judgement& judgement) {
   const Machine& machine = at.machine();
-  const bool is_explained =
-      machine.gpus.empty() || !machine.driver.kernel || (!machine.has_devices && !machine.container.empty());
+  const bool is_explained = machine.gpus.empty() || !machine.driver.kernel ||
+                            (!machine.has_devices && !machine.container.empty() && !machine.gpus.front().driver_works);
   if (is_explained && machine.platform != Platform::jetson) return;
   Finding& finding = judgement.add(Code::no_driver, "driver-library-missing", Severity::error,
                                    "the kernel driver runs, but its library libcuda.so.1 cannot be found");
@@ -48,7 +53,7 @@ void check_forward_compatibility(const Case& at, const Library& library, const V
           judgement.add(Code::forward_compat_unsupported, "compat-on-geforce", Severity::error,
                         formatted("a forward-compatibility libcuda loads, and the {} cannot use one (CUDA error 804)",
                                   (*geforce)->name)))
-        .fixes.push_back(stop_using(library));
+        .fixes.push_back(stop_using(at, library));
   } else if (!accepted.empty() && !contains(accepted, kernel[0])) {
     Strings branches;
     for (const int branch : accepted) branches.push_back(std::to_string(branch));
@@ -59,7 +64,7 @@ void check_forward_compatibility(const Case& at, const Library& library, const V
                   formatted("the forward-compatibility libcuda does not accept driver {} (CUDA error 803)", kernel)));
     finding.certainty = Certainty::likely;
     finding.evidence.push_back({"accepts", formatted("branches {}, by its own note", listed(branches))});
-    finding.fixes.push_back(stop_using(library));
+    finding.fixes.push_back(stop_using(at, library));
   } else if (of_kind(GpuKind::workstation) != nullptr || of_kind(GpuKind::unknown) != nullptr) {
     Finding& finding =
         blame(at, library,
@@ -67,7 +72,7 @@ void check_forward_compatibility(const Case& at, const Library& library, const V
                   Code::forward_compat_unsupported, "compat-eligibility", Severity::warning,
                   "a forward-compatibility libcuda loads, which only data-centre and some workstation GPUs can use"));
     finding.certainty = Certainty::possible;
-    finding.fixes.push_back(stop_using(library));
+    finding.fixes.push_back(stop_using(at, library));
   } else {
     blame(at, library,
           judgement.add(Code::harmless_warning, "compat-in-use", Severity::note,
@@ -78,14 +83,15 @@ void check_forward_compatibility(const Case& at, const Library& library, const V
 void report_mismatch(const Case& at, const Library& library, const Version& release, const Version& kernel,
                      Judgement& judgement) {
   const Driver& system = at.machine().driver;
+  const char* what = is_compat_path(library.path) ? "a forward-compatibility libcuda loads that" : "libcuda";
   Finding& finding = blame(
       at, library,
       judgement.add(Code::driver_library_mismatch, "libcuda-differs", Severity::error,
-                    formatted("libcuda is from driver {}, but the kernel runs {} (CUDA error 803)", release, kernel)));
+                    formatted("{} is from driver {}, but the kernel runs {} (CUDA error 803)", what, release, kernel)));
   if (!system.assumed && system.library && system.library->version == release) {
     finding.fixes.push_back({"the driver was changed while the machine ran: reboot", "sudo reboot", true});
   } else {
-    finding.fixes.push_back(stop_using(library));
+    finding.fixes.push_back(stop_using(at, library));
   }
 }
 
@@ -102,7 +108,7 @@ void check_driver_library(const Case& at, Judgement& judgement) {
     blame(at, *library,
           judgement.add(Code::stub_driver, "stub-libcuda", Severity::error,
                         "the libcuda that loads is a stub for linking, not the driver (CUDA error 34)"))
-        .fixes.push_back(stop_using(*library));
+        .fixes.push_back(stop_using(at, *library));
     return;
   }
   const std::optional<Version>& release = library->identity.driver;
@@ -118,7 +124,9 @@ void check_driver_library(const Case& at, Judgement& judgement) {
   }
   const std::optional<Fact>& kernel = at.machine().driver.kernel;
   if (!kernel || *release == kernel->version) return;
-  if (*release > kernel->version && (is_compat_path(library->path) || library->found_by < FoundBy::cache)) {
+  const bool is_brought = is_compat_path(library->path) || library->found_by < FoundBy::cache ||
+                          (at.stack().is_image && !library->path.empty());
+  if (*release > kernel->version && is_brought) {
     check_forward_compatibility(at, *library, kernel->version, judgement);
   } else {
     report_mismatch(at, *library, *release, kernel->version, judgement);

@@ -29,7 +29,7 @@ void add_gpus(const Machine& machine, std::vector<StackRow>& rows) {
           formatted("{}{} of {} MiB free", count > 1 ? "up to " : "", most_free >> 20U, *gpu.total_memory >> 20U));
     if (gpu.assumed) details.push_back("from " + gpu.origin);
     if (!gpu.visible) details.emplace_back("hidden by CUDA_VISIBLE_DEVICES");
-    rows.push_back({"GPU", (count > 1 ? formatted("{} x ", count) : "") + gpu.name, join(details, ", ")});
+    rows.push_back({"GPU", (count > 1 ? formatted("{} x ", count) : "") + gpu.name, join(details, ", "), Layer::gpu});
   }
 }
 
@@ -46,15 +46,14 @@ void add_driver(const Case& at, std::vector<StackRow>& rows) {
   if (driver.release && driver.release->origin == "--driver") details.emplace_back("from --driver");
   if (machine.platform == Platform::wsl) details.emplace_back("through WSL");
   if (!machine.container.empty()) details.push_back("inside " + machine.container);
-  const bool is_unknown = driver.cuda || machine.driver.assumed || machine.has_devices;
-  add_row(rows, {"Driver",
-                 driver.release ? driver.release->version.str()
-                 : is_unknown   ? "unknown"
-                                : "none",
-                 join(details, ", ")});
+  if (!driver.release && details.empty() && at.stack().is_from_text) return;
+  const char* otherwise = driver.cuda || machine.driver.assumed || machine.has_devices ? "unknown" : "none";
+  add_row(rows,
+          {"Driver", driver.release ? driver.release->version.str() : otherwise, join(details, ", "), Layer::driver});
 }
 
 void add_library(const Case& at, const char* layer, const char* component, std::vector<StackRow>& rows) {
+  const Layer level = layer_of_component(component);
   if (const Library* library = at.workload().reporting_part(component)) {
     std::string place = folder_of(library->path);
     if (is_inside(place, at.stack().target) && place != at.stack().target) place.erase(0, at.stack().target.size() + 1);
@@ -62,17 +61,18 @@ void add_library(const Case& at, const char* layer, const char* component, std::
     add_row(rows, {layer, library->identity.version ? library->identity.version->version.str() : "unknown",
                    library->path.empty() ? ""
                    : is_ordinary         ? place
-                                         : formatted("{}, {}", place, route_of(*library))});
+                                         : formatted("{}, {}", place, route_of(*library)),
+                   level});
     return;
   }
   const auto is_it = [&](const LoadFailure& failure) {
     return part_of(failure.name) == at.catalog().component(component)->files.front();
   };
   if (const LoadFailure* failure = find_first(at.workload().failures, is_it)) {
-    add_row(rows, {layer, "missing", failure->name});
+    add_row(rows, {layer, "missing", failure->name, level});
   } else if (at.build().cuda && component == std::string_view("cudart") && !at.build().path.empty() &&
              !at.build().is_only_declared) {
-    add_row(rows, {layer, at.build().cuda->version.str(), "linked into " + at.build().name});
+    add_row(rows, {layer, at.build().cuda->version.str(), "linked into " + at.build().name, level});
   }
 }
 
@@ -82,6 +82,7 @@ void add_build(const Build& build, std::vector<StackRow>& rows) {
   if (build.cuda) parts.push_back("CUDA " + build.cuda->version.str());
   if (build.cudnn) parts.push_back("cuDNN " + build.cudnn->version.str());
   const std::string built = parts.empty() ? "" : "built with " + listed(parts);
+  if (build.label() == Build::unnamed && parts.empty() && !build.cpu_only) return;
   const Strings layers = {"Framework", "Package", "Program", "Library"};
   rows.push_back({layers[static_cast<std::size_t>(build.kind)], build.label(), build.cpu_only ? "CPU only" : built});
 }
@@ -90,7 +91,8 @@ void add_build(const Build& build, std::vector<StackRow>& rows) {
 
 std::vector<StackRow> stack_table(const Stack& stack, const Catalog& catalog) {
   std::vector<StackRow> rows;
-  if (stack.machine.gpus.empty()) rows.push_back({"GPU", stack.machine.driver.assumed ? "unknown" : "none", ""});
+  if (stack.machine.gpus.empty() && !stack.is_from_text)
+    rows.push_back({"GPU", stack.machine.driver.assumed ? "unknown" : "none", "", Layer::gpu});
   add_gpus(stack.machine, rows);
   const Workload nothing;
   if (stack.workloads.empty()) add_driver({stack, nothing, catalog}, rows);
@@ -100,10 +102,6 @@ std::vector<StackRow> stack_table(const Stack& stack, const Catalog& catalog) {
     for (const Workload& workload : stack.workloads) add_library({stack, workload, catalog}, layer, component, rows);
   }
   for (const Workload& workload : stack.workloads) add_build(workload.build, rows);
-  const auto says_nothing = [](const StackRow& row) {
-    return (row.value == "unknown" || row.value == "the program") && row.origin.empty();
-  };
-  if (stack.is_from_text) std::erase_if(rows, says_nothing);
   return rows;
 }
 

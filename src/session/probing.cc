@@ -53,7 +53,7 @@ Report diagnose_probed(Session& session, const std::vector<Probed>& probed) {
     if (witness->driver_cuda) machine.driver.cuda = {*witness->driver_cuda, "CUDA"};
     scenario.variables.erase("CUDA_VISIBLE_DEVICES");
   }
-  return diagnose(session.inventory(), scenario, session.catalog(), probed);
+  return diagnose(session.resolver(), scenario, probed);
 }
 
 }  // namespace gpuvet

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import A100, CXX, check, compile_to, has_namespaces, run, with_ld_cache
+from harness import outline, snapshot, A100, CXX, check, compile_to, has_namespaces, run, with_ld_cache
 
 LAYOUTS = int(os.environ.get("GPUVET_LAYOUTS", "400"))
 LIBRARIES = range(5)
@@ -177,6 +177,11 @@ def test_every_layout_loads_as_predicted(tmp_path, parts):
         if runs:
             mapped = {line.split()[-1] for line in real.stdout.splitlines() if "/libt" in line}
             assert report.files() == mapped, f"seed {seed}"
+        if seed % 4 == 0:
+            stored = snapshot(root / "s.json", layout.program, *A100, "--catalog", parts, *assignments, **surroundings)
+            replayed = check(stored, "--catalog", parts)
+            assert outline(replayed) == outline(report), f"seed {seed}"
+            assert len(replayed.json["libraries"]) == len(report.json["libraries"]), f"seed {seed}"
         outcomes[runs] += 1
         shutil.rmtree(root)
     assert min(outcomes.values()) > LAYOUTS / 5, outcomes

@@ -31,7 +31,14 @@ class Lab:
 
     def check(self, target, *arguments, gpu="a100", driver="580", env=None):
         machine = ["--gpu", gpu, "--driver", driver] if gpu else []
-        return harness.check(target, *machine, *arguments, env=env, wrapper=self.wrapper)
+        options = {"env": env, "wrapper": self.wrapper}
+        report = harness.check_with_replay(self.folder, target, *machine, *arguments, **options)
+        # The same snapshot on a machine that it was not taken for.
+        other = ["--gpu", "rtx5090", "--driver", "570"] if gpu != "rtx5090" else ["--gpu", "v100", "--driver", "470"]
+        if "--machine" not in arguments and "--gpu" not in arguments:
+            live = harness.check(target, *other, *arguments, **options)
+            assert harness.outline(harness.check(self.folder / "replay.json", *other)) == harness.outline(live)
+        return report
 
     def gpuvet(self, *arguments, gpu="a100", driver="580", env=None):
         """As an ordinary user who has the package tools, and can reach what they download from."""

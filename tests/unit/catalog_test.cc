@@ -56,14 +56,13 @@ TEST(GpuNames, NeverGuesses) {
 }
 
 TEST(Catalog, EveryProductIsFoundByItsOwnNameAndHasAnArchitecture) {
-  const GpuNames names(catalog());
   for (const GpuModel& model : catalog().gpus) {
     const Architecture* architecture = catalog().architecture(model.capability);
     ASSERT_NE(architecture, nullptr) << model.names.front();
     EXPECT_EQ(model.first_driver.has_value(), model.kind != GpuKind::jetson) << model.names.front();
     EXPECT_TRUE(!architecture->last_driver || model.first_driver <= architecture->last_driver) << model.names.front();
     for (const std::string& name : model.names) {
-      EXPECT_TRUE(any(names.find(name), [&](const GpuMatch& match) {
+      EXPECT_TRUE(any(find_gpus(catalog(), name), [&](const GpuMatch& match) {
         return match.model->capability == model.capability;
       })) << name;
     }

@@ -1,0 +1,46 @@
+"""What the benchmarks share."""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+GPUVET = os.environ.get("GPUVET", str(Path(__file__).resolve().parents[1] / "build/release/gpuvet"))
+BAD_CALL = 2
+
+
+@dataclass
+class Sample:
+    seconds: float
+    mebibytes: float
+
+
+def measure(command: Sequence[str]) -> Sample:
+    # GNU time starts the command: a child of this script would inherit the script's own peak memory.
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        result = subprocess.run(["/usr/bin/time", "--format=%M", *command], stdout=output, stderr=subprocess.PIPE)
+        seconds = time.perf_counter() - start
+    if result.returncode == BAD_CALL or result.returncode > 3 or b"Traceback" in result.stderr:
+        raise SystemExit(f"{command[0]} failed: {result.stderr.decode()}")
+    return Sample(seconds, int(result.stderr.split()[-1]) / 1024)
+
+
+def side_by_side(
+    commands: Sequence[Sequence[str]], runs: int, before_each: Callable[[], None] = lambda: None
+) -> list[Sample]:
+    """The median time and highest memory of each. They take turns, and a first round only warms the caches."""
+
+    def once(command: Sequence[str]) -> Sample:
+        before_each()
+        return measure(command)
+
+    rounds = [[once(command) for command in commands] for _ in range(runs + 1)][1:]
+    return [
+        Sample(statistics.median(each.seconds for each in samples), max(each.mebibytes for each in samples))
+        for samples in zip(*rounds, strict=True)
+    ]

@@ -1,0 +1,77 @@
+#include "targets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "binary/constants.h"
+#include "binary/fatbin.h"
+#include "binary/ld_cache.h"
+#include "binary/pe.h"
+#include "collect/identify.h"
+#include "paste/read_stack.h"
+#include "remedy/diagnose.h"
+#include "render/render.h"
+#include "snapshot/replay.h"
+#include "snapshot/stored.h"
+
+namespace gpuvet {
+namespace {
+
+const Catalog& built_in_catalog() {
+  static const Catalog catalog = load_catalog();
+  return catalog;
+}
+
+File file_with(const std::string& bytes) {
+  Descriptor memory(memfd_create("input", 0));
+  if (write(memory.number(), bytes.data(), bytes.size()) != std::ssize(bytes)) std::abort();
+  return {std::move(memory), bytes.size()};
+}
+
+void render(const Report& report) {
+  if (as_text(report, true).empty() || as_json(report).empty() || as_html(report).empty()) std::abort();
+}
+
+void fuzz_elf(const std::string& bytes) {
+  const auto elf = std::make_shared<ElfFile>(file_with(bytes));
+  const ElfSymbols symbols(elf);
+  for (const Import& symbol : symbols.imports()) static_cast<void>(symbols.defines(symbol));
+  const std::string soname = elf->object().soname;
+  identify(identify_by_name(soname, built_in_catalog()), *elf, symbols, soname, built_in_catalog());
+  runtime_version(*elf);
+  read_gpu_code(*elf);
+}
+
+void fuzz_pe(const std::string& bytes) { read_pe(file_with(bytes)); }
+
+void fuzz_fatbin(const std::string& bytes) {
+  const std::vector<GpuCode::Group> groups = read_containers(file_with(bytes), 0, bytes.size());
+  coverage_of(general_containers({groups}), Capability{80});
+}
+
+void fuzz_ld_cache(const std::string& bytes) { read_ld_cache(bytes); }
+
+void fuzz_text(const std::string& bytes) {
+  std::string unread = bytes;
+  const Transcript transcript = read_transcript([&] { return std::exchange(unread, ""); });
+  render(diagnose(read_stack(transcript, built_in_catalog(), std::nullopt), built_in_catalog()));
+}
+
+void fuzz_snapshot(const std::string& bytes) {
+  Snapshot snapshot = parse_snapshot(bytes);
+  RecordedInventory inventory(snapshot.target.value_or(RecordedTarget()), built_in_catalog());
+  render(diagnose(inventory, inventory.scenario_on(snapshot.machine), built_in_catalog()));
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> targets = {{"elf", fuzz_elf},       {"pe", fuzz_pe},
+                                                            {"fatbin", fuzz_fatbin}, {"ld-cache", fuzz_ld_cache},
+                                                            {"text", fuzz_text},     {"snapshot", fuzz_snapshot}};
+  return targets;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace gpuvet {
+
+/// Calls `work` with each number below `count`, on up to `threads` threads. The first exception is thrown again here.
+void for_each_index(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work);
+
+/// How many threads to give to work for the processor, on a machine that others share.
+std::size_t polite_thread_count();
+
+}  // namespace gpuvet

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/matrix.h"
+
+namespace gpuvet {
+
+struct Node {
+  std::string name;
+  Machine machine;
+};
+
+/// Groups identical nodes, in the order of their first, and points out the odd ones.
+std::vector<MachineType> group_nodes(std::vector<Node> nodes);
+
+/// "4 x A100, 1 x T4"
+std::string gpus_in_words(const Machine& machine);
+/// "580.65.06", with any fault of its own.
+std::string driver_in_words(const Machine& machine);
+/// The same for machines that no rule can tell apart.
+std::string type_key(Machine machine);
+
+}  // namespace gpuvet

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "model/finding.h"
+
+namespace gpuvet {
+
+struct Difference {
+  enum class Relevance {
+    cause,  ///< A fault that only one side has is about it.
+    stack,  ///< It could matter, but no finding says that it does.
+    other
+  };
+
+  std::string what;
+  std::array<std::string, 2> values;
+  Relevance relevance = Relevance::other;
+};
+
+/// All that `diff` says.
+struct Comparison {
+  struct Side {
+    std::string name;
+    Verdict verdict = Verdict::unknown;
+    std::string headline;
+    std::vector<Finding> own_faults;  ///< Those that the other lacks.
+  };
+
+  std::string headline;
+  std::array<Side, 2> sides;
+  std::vector<Difference> differences;  ///< The most relevant first.
+};
+
+}  // namespace gpuvet

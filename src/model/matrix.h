@@ -1,0 +1,58 @@
+#pragma once
+
+#include "model/report.h"
+
+namespace gpuvet {
+
+/// Nodes that no rule can tell apart.
+struct MachineType {
+  Strings nodes;  ///< As the user or Slurm named them. The first stands for all.
+  std::string label;
+  Machine machine;
+  std::string gpus;  ///< "4 x A100"
+  std::string driver;
+  std::string oddity;  ///< How it differs from the many others that have its GPUs.
+};
+
+/// A report without its stack.
+struct Cell {
+  Verdict verdict = Verdict::unknown;
+  std::optional<Verdict> before;  ///< With a change: the verdict without it.
+  std::string headline;
+  std::vector<StackRow> table;
+  std::vector<Finding> findings;
+  std::vector<Gap> gaps;
+
+  [[nodiscard]] bool changes() const { return before && *before != verdict; }
+  /// The root cause, or what is missing for a verdict; null or empty if there is none.
+  [[nodiscard]] const Finding* cause() const {
+    return findings.empty() || findings.front().severity == Severity::note ? nullptr : findings.data();
+  }
+  [[nodiscard]] std::string reason() const {
+    const Gap* gap = find_first(gaps, [](const Gap& each) { return each.decisive; });
+    return cause() != nullptr ? cause()->summary : gap != nullptr ? "not checked: " + gap->what : "";
+  }
+};
+
+struct MatrixRow {
+  std::string target;
+  std::vector<Cell> cells;  ///< One for each machine type.
+};
+
+struct LeftOut {
+  std::string name;
+  std::string reason;
+};
+
+/// All that `matrix` says.
+struct Matrix {
+  Verdict verdict = Verdict::unknown;  ///< The worst.
+  std::string headline;
+  std::string change;  ///< "driver 580"
+  std::vector<MachineType> machines;
+  std::vector<MatrixRow> rows;
+  std::vector<LeftOut> unreadable;
+  std::vector<LeftOut> not_reached;
+};
+
+}  // namespace gpuvet

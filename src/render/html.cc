@@ -1,0 +1,147 @@
+#include "render/html.h"
+
+#include <array>
+#include <utility>
+
+#include "base/data_file.h"
+#include "base/format.h"
+#include "render/probe_table.h"
+#include "render/render.h"
+#include "render/text_parts.h"
+
+namespace gpuvet {
+namespace {
+
+void add_layer(const std::vector<StackRow>& rows, Layer level, const std::vector<Finding>& findings, bool is_top,
+               Page& page) {
+  const Finding* fault =
+      find_first(findings, [&](const Finding& each) { return each.layer == level && each.severity != Severity::note; });
+  page.open("li", {{"class", fault != nullptr ? formatted("marked {}", name_of(fault->severity)) : "sound"}});
+  if (!is_top || fault != nullptr) {
+    page.element("span",
+                 fault == nullptr
+                     ? ""
+                     : formatted("{} {}", fault->severity == Severity::error ? "✕ fails here:" : "△ at risk:",
+                                 name_of(fault->code)),
+                 {{"class", "link"}});
+  }
+  constexpr std::array names = {"GPU", "Driver", "CUDA", "cuDNN", "cuTENSOR", "Framework"};
+  const StackRow* first = find_first(rows, [&](const StackRow& row) { return row.level == level; });
+  page.open("div", {{"class", "box"}});
+  page.element("b", first != nullptr ? first->layer : names.at(static_cast<std::size_t>(level))).open("div");
+  for (const StackRow& row : rows) {
+    if (row.level == level) page.open("div").text(row.value + " ").element("small", row.origin).close();
+  }
+  page.close().close().close();
+}
+
+}  // namespace
+
+Page::Page(std::string_view title)
+    : output_(
+          "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n") {
+  element("title", title);
+  output_ += formatted("<style>\n{}</style>\n</head>\n<body>\n", built_in_files("page.css").front().text);
+}
+
+Page& Page::open(const char* tag, Attributes attributes) {
+  output_.append("<").append(tag);
+  for (const auto& [name, value] : attributes) {
+    output_.append(" ").append(name).append("=\"");
+    text(value).output_ += '"';
+  }
+  output_ += '>';
+  open_.push_back(tag);
+  return *this;
+}
+
+Page& Page::close() {
+  const std::string_view tag = open_.back();
+  open_.pop_back();
+  const bool is_inline = contains(std::array<std::string_view, 7>{"span", "small", "b", "a", "code", "td", "th"}, tag);
+  output_.append("</").append(tag).append(is_inline ? ">" : ">\n");
+  return *this;
+}
+
+Page& Page::text(std::string_view text) {
+  constexpr std::string_view special = "&<>\"";
+  constexpr std::array entities = {"&amp;", "&lt;", "&gt;", "&quot;"};
+  for (const char c : harmless(text)) {
+    const std::size_t which = special.find(c);
+    which == std::string_view::npos ? output_ += c : output_ += entities.at(which);
+  }
+  return *this;
+}
+
+void Page::table(const std::vector<Strings>& rows) {
+  open("table");
+  for (const Strings& row : rows) {
+    open("tr");
+    for (const std::string& cell : row) element(&cell == row.data() ? "th" : "td", cell);
+    close();
+  }
+  close();
+}
+
+std::string Page::finish() { return std::move(output_) + "</body>\n</html>\n"; }
+
+std::string marked(Verdict verdict) {
+  constexpr std::array signs = {"✓", "?", "△", "✕"};
+  return formatted("{} {}", signs.at(static_cast<std::size_t>(verdict)), name_of(verdict));
+}
+
+void add_verdict(const char* heading, Verdict verdict, const std::string& headline, Page& page) {
+  page.open(heading).element("span", name_of(verdict), {{"class", name_of(verdict)}}).text(": " + headline).close();
+}
+
+void add_stack(const std::vector<StackRow>& rows, const std::vector<Finding>& findings, Page& page) {
+  page.open("ol", {{"class", "stack"}});
+  bool is_top = true;
+  for (const Layer level : {Layer::framework, Layer::cutensor, Layer::cudnn, Layer::cuda, Layer::driver, Layer::gpu}) {
+    const auto is_its_fault = [&](const Finding& each) {
+      return each.layer == level && each.severity != Severity::note;
+    };
+    if (any(rows, [&](const StackRow& row) { return row.level == level; }) || any(findings, is_its_fault))
+      add_layer(rows, level, findings, std::exchange(is_top, false), page);
+  }
+  page.close();
+}
+
+void add_findings(const char* heading, const std::vector<Finding>& findings, const std::vector<Gap>& gaps, Page& page) {
+  for (const Finding& finding : findings) {
+    if (finding.is_effect) continue;
+    page.open(heading).element("span", formatted("{} [{}]", name_of(finding.severity), name_of(finding.code)),
+                               {{"class", name_of(finding.severity)}});
+    page.text(" " + heading_of(finding)).close().open("table");
+    for (const Evidence& each : finding.evidence)
+      page.open("tr")
+          .element("th", each.label)
+          .open("td")
+          .element(each.is_quote ? "code" : "span", each.text)
+          .close()
+          .close();
+    page.close();
+    for (const Fix& fix : finding.fixes) {
+      page.open("p").element("b", &fix == finding.fixes.data() ? "Fix: " : "Or: ").text(summary_of(fix)).close();
+      if (!fix.command.empty()) page.element("pre", fix.command);
+      if (!fix.message.empty()) page.element("blockquote", fix.message);
+    }
+  }
+  if (!gaps.empty()) page.element(heading, "Not checked");
+  for (const Gap& gap : gaps) page.element("p", line_of(gap));
+}
+
+std::string as_html(const Report& report) {
+  Page page(formatted("gpuvet: {}", name_of(report.verdict)));
+  add_verdict("h1", report.verdict, report.headline, page);
+  add_stack(report.table, report.findings, page);
+  std::vector<Strings> rest = stack_rows(report);
+  rest.erase(rest.begin(), rest.begin() + std::ssize(report.table));
+  page.table(rest);
+  for (const ProbeTable& table : probe_tables(report)) page.element("h2", table.title).table(table.rows);
+  add_findings("h2", report.findings, report.gaps, page);
+  return page.finish();
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "model/report.h"
+
+namespace gpuvet {
+
+/// Builds a self-contained page. Only tags and attribute names go in as they are: all else is escaped.
+class Page {
+ public:
+  using Attributes = std::initializer_list<std::pair<const char*, std::string_view>>;
+
+  explicit Page(std::string_view title);
+
+  Page& open(const char* tag, Attributes attributes = {});
+  Page& close();
+  Page& text(std::string_view text);
+  Page& element(const char* tag, std::string_view content, Attributes attributes = {}) {
+    return open(tag, attributes).text(content).close();
+  }
+  /// The first of each row is its heading.
+  void table(const std::vector<Strings>& rows);
+  std::string finish();
+
+ private:
+  std::string output_;
+  std::vector<const char*> open_;
+};
+
+// The parts that the pages of `check` and `matrix` share.
+
+/// "✕ broken": the sign tells verdicts apart without colour.
+std::string marked(Verdict verdict);
+void add_verdict(const char* heading, Verdict verdict, const std::string& headline, Page& page);
+/// The layers from the framework down to the GPU, with the link into each layer that has a fault marked.
+void add_stack(const std::vector<StackRow>& rows, const std::vector<Finding>& findings, Page& page);
+void add_findings(const char* heading, const std::vector<Finding>& findings, const std::vector<Gap>& gaps, Page& page);
+
+}  // namespace gpuvet

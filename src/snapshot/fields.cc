@@ -1,0 +1,222 @@
+#include "snapshot/fields.h"
+
+#include "base/format.h"
+
+// The stored format. Users keep these files, so a key or a choice is never renamed; see docs/clusters.md.
+// The overloads are found through their arguments, which an unnamed namespace would prevent.
+namespace gpuvet {
+
+static void convert(Codec& io, std::optional<Fact>& fact) {
+  std::optional<Version> version = fact ? std::optional(fact->version) : std::nullopt;
+  std::string origin = fact ? fact->origin : "";
+  io.field("version", version).field("from", origin);
+  if (version) fact = {*version, origin};
+}
+
+static void convert(Codec& io, Capability& capability) {
+  std::string text = capability.str();
+  io.word(text);
+  if (!io.reads()) return;
+  const std::optional<Capability> parsed = Capability::parse(text);
+  if (!parsed) io.fail("must be a compute capability such as 8.6");
+  capability = *parsed;
+}
+
+// As NAME=VALUE, so that a variable that is set and empty is kept.
+static void convert(Codec& io, Variables& variables) {
+  Strings assignments = assignments_of(variables);
+  io.list(assignments);
+  for (const std::string& text : assignments) {
+    if (!mentions(text, "=")) io.fail("must be a list of NAME=VALUE");
+    variables[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+  }
+}
+
+namespace {
+
+struct Unfiltered {
+  std::string* text;
+};
+
+void convert(Codec& io, Unfiltered& value) { io.word(*value.text); }
+
+}  // namespace
+
+static void convert(Codec& io, Gpu& gpu) {
+  Unfiltered name = {&gpu.name};  // A host may be named after its GPU.
+  io.field("name", name).field("capability", gpu.capability);
+  io.choice("kind", gpu.kind, "unknown geforce workstation datacenter jetson");
+  io.field("from", gpu.origin).field("id", gpu.uuid).field("bound_to", gpu.bound_to);
+  io.field("total_memory", gpu.total_memory).field("free_memory", gpu.free_memory);
+  io.field("assumed", gpu.assumed).field("listed_by_driver", gpu.driver_works);
+}
+
+static void convert(Codec& io, Driver& driver) {
+  io.field("kernel", driver.kernel).field("library", driver.library).field("cuda", driver.cuda);
+  io.field("assumed", driver.assumed).field("elsewhere", driver.is_elsewhere).field("has_libcuda", driver.has_libcuda);
+  io.choice("query", driver.query,
+            "not-asked answered no-library not-loaded mismatch no-permission failed crashed hung");
+  io.field("query_library", driver.query_library).field("query_error", driver.query_error);
+}
+
+void convert(Codec& io, Machine& machine) {
+  io.field("gpus", machine.gpus).field("driver", machine.driver);
+  io.choice("platform", machine.platform, "linux wsl jetson windows").field("container", machine.container);
+  io.field("has_devices", machine.has_devices).field("forbidden_devices", machine.forbidden_devices);
+}
+
+static void convert(Codec& io, Package& package) {
+  io.field("name", package.name).field("version", package.version).field("metadata", package.metadata);
+  io.choice("installer", package.installer, "pip uv conda");
+}
+
+static void convert(Codec& io, Pin& pin) {
+  Requirement& wanted = pin.requirement;
+  io.field("by", pin.by.name).field("by_version", pin.by.version).field("name", wanted.name);
+  io.field("extras", wanted.extras).field("versions", wanted.specifier).field("marker", wanted.marker);
+  io.field("optional", pin.is_optional);
+}
+
+static void convert(Codec& io, Overlap& overlap) {
+  io.field("packages", overlap.packages).field("files", overlap.files).field("winner", overlap.winner);
+  if (overlap.packages.size() < 2 || overlap.files.empty()) io.fail("must name packages and files");
+}
+
+static void convert(Codec& io, LoadStep& step) {
+  io.field("open", step.candidates).field("from", step.caller);
+  io.choice("time", step.time, "at-import first-use").choice("need", step.need, "incidental optional feature required");
+  io.field("global", step.global).field("lazy", step.lazy).field("purpose", step.purpose);
+  io.field("if_loaded", step.if_loaded).field("unless_loaded", step.unless_loaded);
+  io.field("bystander", step.is_bystander).field("chain", step.chain);
+}
+
+static void convert(Codec& io, std::pair<std::string, std::string>& artifacts) {
+  io.field("cuda", artifacts.first).field("artifacts", artifacts.second);
+}
+
+static void convert(Codec& io, Disagreement& disagreement) {
+  io.list(disagreement.artifacts_by_cuda);
+  if (disagreement.artifacts_by_cuda.size() < 2) io.fail("must have two sides");
+}
+
+static void convert(Codec& io, Consumer& consumer) {
+  Build& build = consumer.build;
+  io.choice("kind", build.kind, "framework extension program library install");
+  io.field("id", build.id).field("name", build.name).field("release", build.release).field("path", build.path);
+  io.field("cuda", build.cuda).field("cudnn", build.cudnn).field("package", build.package);
+  io.field("cpu_only", build.cpu_only).field("cpu_only_evidence", build.cpu_only_evidence);
+  io.field("module", build.module).field("extends", build.host).field("own_files", build.own_files);
+  io.field("given_libraries", build.host_libraries).field("lost_files", build.lost_files);
+  io.field("disagreements", build.disagreements).field("only_declared", build.is_only_declared);
+  io.field("program", consumer.program).field("own_folders", consumer.own_folders).field("loads", consumer.steps);
+}
+
+static void convert(Codec& io, Environment& environment) {
+  io.field("prefix", environment.prefix).field("python", environment.python).field("version", environment.version);
+  io.field("package_folders", environment.package_folders).field("site", environment.site);
+  io.choice("installer", environment.installer, "pip uv conda").field("has_pip", environment.has_pip);
+}
+
+static void convert(Codec& io, Toolbox& toolbox) {
+  io.field("conda", toolbox.conda).field("has_uv", toolbox.has_uv).field("folder", toolbox.folder);
+  io.field("glibc", toolbox.glibc).field("x86_64", toolbox.is_x86_64);
+}
+
+static void convert(Codec& io, Compilers& compilers) {
+  io.field("will_build", compilers.will_build).field("nvcc_path", compilers.nvcc_path).field("nvcc", compilers.nvcc);
+  io.field("newest_gcc", compilers.newest_gcc).field("gcc", compilers.gcc);
+}
+
+static void convert(Codec& io, Gap& gap) {
+  io.field("what", gap.what).field("next_step", gap.next_step).field("decisive", gap.decisive);
+}
+
+static void convert(Codec& io, SystemSearch& system) {
+  io.field("default_folders", system.default_folders).field("subfolders", system.subfolders);
+  io.field("preloads", system.preloads).field("lib", system.lib).field("platform", system.platform);
+  io.field("processor", system.machine).field("glibc", system.glibc);
+  io.field("image", system.is_image).field("compat_folder", system.compat_folder);
+}
+
+static GpuTarget target_named(const Codec& io, std::string name) {
+  constexpr std::int64_t highest = 9999;
+  GpuTarget target;
+  if (name.ends_with('a') || name.ends_with('f')) {
+    target.variant = name.back() == 'a' ? GpuTarget::Variant::exact : GpuTarget::Variant::family;
+    name.pop_back();
+  }
+  const std::int64_t number = parse_integer(name).value_or(-1);
+  if (number < 0 || number > highest) io.fail("must name targets such as 80 90a");
+  target.capability.number = static_cast<int>(number);
+  return target;
+}
+
+// "sass": "80 90a", and "ptx": "90:8.4" with the version of the PTX.
+static void convert(Codec& io, GpuCode::Group& group) {
+  Container& container = group.container;
+  std::string sass = join(names_of(container.sass), " ");
+  Strings ptx_names;
+  for (const PtxTarget& each : container.ptx)
+    ptx_names.push_back(formatted("{}:{}.{}", each.target, each.isa_major, each.isa_minor));
+  std::string ptx = join(ptx_names, " ");
+  Unfiltered sass_text = {&sass};
+  Unfiltered ptx_text = {&ptx};
+  io.field("sass", sass_text)
+      .field("ptx", ptx_text)
+      .field("kernels", container.has_kernels)
+      .field("count", group.count);
+  if (!io.reads()) return;
+  for (const std::string& name : words(sass)) container.sass.push_back(target_named(io, name));
+  for (const std::string& name : words(ptx)) {
+    const Strings parts = split(name, ":");
+    const Version isa = Version::parse(parts.back()).value_or(Version{0});
+    container.ptx.push_back({target_named(io, parts.front()), isa[0], isa[1]});
+  }
+  if (group.count == 0 || (container.sass.empty() && container.ptx.empty())) io.fail("must hold some code");
+}
+
+static void convert(Codec& io, Identity& identity) {
+  io.field("component", identity.component).field("part", identity.part).field("soname", identity.soname);
+  io.field("version", identity.version).field("borrowed", identity.version_is_borrowed).field("cuda", identity.cuda);
+  io.field("newest_gpu", identity.newest_gpu).field("driver", identity.driver);
+  io.field("kernel_branches", identity.kernel_branches).field("stub", identity.is_stub);
+}
+
+static void convert(Codec& io, RecordedImport& symbol) {
+  io.field("name", symbol.name).field("version", symbol.version).field("library", symbol.library);
+  io.field("function", symbol.is_function);
+}
+
+static void convert(Codec& io, RecordedFile& file) {
+  Object& object = file.object;
+  io.field("paths", file.paths).choice("state", file.result, "absent denied link-loop foreign invalid found");
+  io.field("reason", file.reason).field("soname", object.soname).field("needed", object.needed);
+  io.field("rpath", object.rpath).field("runpath", object.runpath).field("interpreter", object.interpreter);
+  io.field("processor", object.machine).field("program", object.is_program).field("binds_now", object.binds_now);
+  io.field("skips_default_folders", object.skips_default_folders).field("identity", file.identity);
+  io.field("gpu_code", file.code.groups).field("relocatable_code", file.code.relocatable);
+  io.field("static_runtime", file.static_runtime).field("imports", file.imports).field("defines", file.defines);
+  io.field("version_needs", file.version_needs).field("lacks_versions", file.lacks_versions);
+}
+
+static void convert(Codec& io, RecordedFolder& folder) { io.field("path", folder.path).field("names", folder.names); }
+static void convert(Codec& io, Link& link) { io.field("from", link.path).field("to", link.target); }
+static void convert(Codec& io, Supplied& each) { io.field("file", each.file_name).field("package", each.package); }
+static void convert(Codec& io, ReadProblem& each) { io.field("path", each.path).field("reason", each.reason); }
+
+void convert(Codec& io, RecordedTarget& record) {
+  Target& target = record.target;
+  io.field("path", target.path).field("description", target.description).field("image", target.is_image);
+  io.field("variables", record.variables).field("working_folder", record.working_folder);
+  io.field("environment", target.environment).field("tools", target.toolbox).field("compilers", target.compilers);
+  io.field("all_are_used", target.all_are_used).field("consumers", target.consumers);
+  io.field("startup_loads", record.startup_loads).field("overlaps", target.overlaps);
+  io.field("own_folders", target.own_folders).field("system_folders", target.system_folders);
+  io.field("loader", record.system).field("cache", record.cache).field("folders", record.folders);
+  io.field("links", record.links).field("files", record.files).field("supplied", record.supplied);
+  io.field("packages", record.installed).field("pins", record.pins);
+  io.field("unreadable", record.problems).field("unknowns", target.unknowns);
+  if (record.system.default_folders.empty()) io.fail("has no loader");
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,169 @@
+#include "snapshot/privacy.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+#include <cctype>
+#include <set>
+
+#include "base/format.h"
+#include "base/path.h"
+#include "collect/packages.h"
+#include "snapshot/stored.h"
+
+namespace gpuvet {
+namespace {
+
+std::string with_word_replaced(const std::string& text, const std::string& word, const std::string& alias) {
+  const auto is_part_of_word = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, std::max(at + 1, done))) {
+    if ((word.front() != '/' && is_part_of_word(at - 1)) || is_part_of_word(at + word.size())) continue;
+    result.append(text, done, at - done).append(alias);
+    done = at + word.size();
+  }
+  return result.append(text, done);
+}
+
+class Aliases {
+ public:
+  Aliases(const Owner& owner, Strings common_names) : common_names_(std::move(common_names)) {
+    for (const std::string& home : owner.homes) add_home(home, "USER");
+    for (const std::string& user : owner.users) add(user, "USER");
+    for (const std::string& host : owner.hosts) add(host, "HOST");
+  }
+
+  // Paths may lead into the homes of colleagues too.
+  void learn_from(const std::string& text) {
+    static const Pattern home(R"(/(?:home\d*|[uU]sers)/[^/:;,' ]+)");
+    for (const Strings& found : home.all_in(applied_to(text))) {
+      if (!mentions(name_of(found[0]), "USER")) add_home(found[0], "USER");
+    }
+  }
+
+  [[nodiscard]] std::string applied_to(std::string text) const {
+    for (const auto& [word, alias] : aliases_) {
+      if (mentions(text, word)) text = with_word_replaced(text, word, alias);
+    }
+    return text;
+  }
+
+ private:
+  // A short number could be part of any version.
+  [[nodiscard]] bool tells_of_somebody(const std::string& name) const {
+    constexpr std::size_t shortest_number = 6;
+    const bool is_number = name.find_first_not_of("0123456789.") == std::string::npos;
+    return name.size() >= (is_number ? shortest_number : 2) && !matches_any(common_names_, name);
+  }
+
+  // Two names never share an alias, or two folders would become one.
+  std::string alias_of(const std::string& name, const std::string& kind) {
+    const auto [known, is_new] = by_name_.try_emplace(name);
+    if (is_new) known->second = ++counts_[kind] == 1 ? kind : formatted("{}{}", kind, counts_[kind]);
+    return known->second;
+  }
+
+  void add(const std::string& name, const std::string& kind) {
+    if (tells_of_somebody(name)) aliases_[name] = alias_of(name, kind);
+  }
+
+  void add_home(const std::string& home, const std::string& kind) {
+    const std::string name = name_of(home);
+    if (name.empty()) return;
+    add(name, kind);
+    if (!tells_of_somebody(name)) aliases_[home] = path_in(folder_of(home), alias_of(name, kind));
+  }
+
+  struct LongestFirst {
+    bool operator()(const std::string& a, const std::string& b) const {
+      return a.size() != b.size() ? a.size() > b.size() : a < b;
+    }
+  };
+
+  Strings common_names_;
+  std::map<std::string, std::string, LongestFirst> aliases_;
+  std::map<std::string, std::string> by_name_;
+  std::map<std::string, int> counts_;
+};
+
+// CUDA_VISIBLE_DEVICES may name GPUs by the start of their ids, and has to select the same ones afterwards.
+void hide_serial_numbers(Snapshot& snapshot) {
+  std::vector<Gpu>& gpus = snapshot.machine.gpus;
+  const auto alias_of = [&](const Gpu& gpu) { return formatted("GPU-{:04}", &gpu - gpus.data()); };
+  if (snapshot.target && snapshot.target->variables.contains("CUDA_VISIBLE_DEVICES")) {
+    std::string& devices = snapshot.target->variables["CUDA_VISIBLE_DEVICES"];
+    Strings entries = split(devices, ",");
+    for (std::string& entry : entries) {
+      const std::string id(trimmed(entry));
+      const Gpu* named = find_first(gpus, [&](const Gpu& gpu) { return gpu.uuid.starts_with(id); });
+      if (id.starts_with("GPU-")) entry = named != nullptr ? alias_of(*named) : "GPU-other";
+      if (id.starts_with("MIG-")) entry = "MIG-0";
+    }
+    devices = join(entries, ",");
+  }
+  for (Gpu& gpu : gpus) {
+    if (!gpu.uuid.empty()) gpu.uuid = alias_of(gpu);
+  }
+}
+
+void drop_unrelated(RecordedTarget& record, const Document& policy, const Catalog& catalog) {
+  Strings variables = policy["variables"].texts();
+  Strings packages = policy["packages"].texts();
+  for (const Framework& framework : catalog.frameworks) {
+    variables.push_back(split(framework.cudnn_check.off_switch, "=").front());
+    for (const Strings& names : {framework.packages, framework.companions, Strings{framework.id}})
+      append(packages, names);
+  }
+  for (const Consumer& consumer : record.target.consumers) packages.push_back(consumer.build.name);
+  const auto is_related = [&](const std::string& name) { return is_nvidia_wheel(name) || matches_any(packages, name); };
+  std::erase_if(record.variables, [&](const auto& each) { return !contains(variables, each.first); });
+  std::erase_if(record.pins, [&](const Pin& pin) {
+    return !is_related(pin.requirement.name) || pin.requirement.specifier.empty() || pin.requirement.name == "python" ||
+           (pin.is_optional && !is_related(pin.by.name));
+  });
+  std::erase_if(record.installed, [&](const Package& package) { return !is_related(package.name); });
+}
+
+}  // namespace
+
+Owner find_owner(const Variables& variables) {
+  Owner owner;
+  for (const char* name : {"USER", "LOGNAME", "SUDO_USER"}) owner.users.push_back(value_of(variables, name));
+  Strings homes = {value_of(variables, "HOME")};
+  if (const passwd* account = getpwuid(getuid())) {
+    owner.users.emplace_back(account->pw_name);
+    homes.emplace_back(account->pw_dir);
+  }
+  for (const std::string& home : homes) {
+    if (home.starts_with('/')) append(owner.homes, {normalized(home), FileSystem().real_path(home)});
+  }
+  std::array<char, 256> own{};
+  gethostname(own.data(), own.size() - 1);
+  for (const std::string& host :
+       {std::string(own.data()), value_of(variables, "HOSTNAME"), value_of(variables, "SLURMD_NODENAME")})
+    append(owner.hosts, {host.substr(0, host.find('.')), host});
+  return owner;
+}
+
+std::string public_json(Snapshot snapshot, const Owner& owner, const Catalog& catalog) {
+  const DataFile file = built_in_files("snapshot.toml").front();
+  const Document policy = parse_toml(file.text, file.name);
+  hide_serial_numbers(snapshot);
+  if (snapshot.target) drop_unrelated(*snapshot.target, policy, catalog);
+  Strings common_names = policy["common_names"].texts();
+  for (const Framework& framework : catalog.frameworks) append(common_names, {framework.id, framework.module});
+  for (const Component& component : catalog.components) common_names.push_back(component.id);
+
+  Aliases aliases(owner, common_names);
+  snapshot_json(snapshot, [&](const std::string& text) {
+    aliases.learn_from(text);
+    return std::string();
+  });
+  return snapshot_json(std::move(snapshot), [&](const std::string& text) { return aliases.applied_to(text); });
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,74 @@
+#include "snapshot/stored.h"
+
+#include <fstream>
+
+#include "base/encoding.h"
+#include "base/error.h"
+#include "base/format.h"
+#include "snapshot/fields.h"
+
+namespace gpuvet {
+namespace {
+
+constexpr std::int64_t snapshot_format = 1;
+constexpr std::size_t largest_snapshot = 16U << 20U;
+
+bool is_stream(const std::string& path) { return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/"); }
+
+std::string bytes_at(const std::string& path) {
+  if (!is_stream(path)) return FileSystem().open(path).read_start(largest_snapshot + 1);
+  std::string bytes(largest_snapshot + 1, '\0');
+  std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
+  bytes.resize(static_cast<std::size_t>(stream.read(bytes.data(), std::ssize(bytes)).gcount()));
+  return bytes;
+}
+
+}  // namespace
+
+std::string snapshot_json(Snapshot snapshot, const Codec::Filter& filter) {
+  auto format = static_cast<int>(snapshot_format);
+  std::optional<Version> writer = Version::parse(GPUVET_VERSION);
+  Codec io(filter);
+  io.field("schema", format).field("snapshot", format).field("gpuvet", writer);
+  return to_json(io.field("machine", snapshot.machine).field("target", snapshot.target).take());
+}
+
+Snapshot parse_snapshot(const std::string& bytes, bool with_target) {
+  if (bytes.size() > largest_snapshot) throw Error("it is larger than 16 MiB, which no snapshot is");
+  const std::string text = decoded(bytes);
+  if (trimmed(text).empty()) throw Error("it is empty");
+  const Document json = parse_json(text, "it is damaged, or not JSON");
+  if (json["snapshot"].kind() != Document::Kind::number || json["snapshot"].integer() < 1)
+    throw Error(json["verdict"] ? "it is a report. Make a snapshot with: gpuvet snapshot > FILE.json"
+                                : "it is JSON, but not from `gpuvet snapshot`");
+  if (const auto format = std::max(json["snapshot"].integer(), json["schema"].integer()); format > snapshot_format) {
+    throw Error(formatted("it has format {}, from a newer gpuvet; this one reads format {}. Upgrade gpuvet", format,
+                          snapshot_format));
+  }
+  if (!json["machine"]["platform"]) throw Error("it is damaged: it has no machine");
+  Snapshot snapshot;
+  Codec io(json, nullptr, "");
+  io.field("machine", snapshot.machine);
+  if (with_target) io.field("target", snapshot.target);
+  return snapshot;
+}
+
+Snapshot read_snapshot(const std::string& path, bool with_target) {
+  try {
+    return parse_snapshot(bytes_at(path), with_target);
+  } catch (const Error& error) {
+    throw Error(formatted("cannot read the snapshot {}: {}", path, error.what()));
+  }
+}
+
+bool names_snapshot(const std::string& path) {
+  FileSystem files;
+  if (is_stream(path)) return true;
+  if (!files.is_file(path)) return false;
+  // Issue trackers want attachments to end in .txt or .log.
+  constexpr std::size_t start = 128;
+  return lowered(path).ends_with(".json") ||
+         mentions(replaced(files.read_text(path, start).value_or(""), std::string_view("\0", 1), ""), "\"snapshot\"");
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "snapshot/codec.h"
+#include "snapshot/snapshot.h"
+
+// Snapshots as users keep them.
+namespace gpuvet {
+
+/// Every free text passes through `filter`.
+std::string snapshot_json(Snapshot snapshot, const Codec::Filter& filter);
+
+/// Throws Error on a damaged snapshot or a newer format.
+Snapshot parse_snapshot(const std::string& bytes, bool with_target = true);
+/// The same from a file, a shell's <(...) or "-", with `path` in any error.
+Snapshot read_snapshot(const std::string& path, bool with_target = true);
+
+/// Whether an argument is meant as one.
+bool names_snapshot(const std::string& path);
+
+}  // namespace gpuvet

@@ -1,0 +1,116 @@
+"""`--root` on small images made of this machine's C library. tests/real has one made from Debian."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import gpu_doubles
+import pytest
+from harness import LDCONFIG, check, check_with_replay, compile_to, gpuvet, library, run
+
+CUDA = "/usr/local/cuda-11.2"
+V100 = ("--gpu", "v100", "--driver", "470.82.01")
+
+
+def refresh_cache(root, *folders):
+    subprocess.run([LDCONFIG, "-X", "-r", root, "-f", "/none", *folders], check=True, capture_output=True)
+
+
+@pytest.fixture
+def image(tmp_path):
+    if run(["chroot", "/", "true"], env={"PATH": "/usr/sbin:/usr/bin"}).returncode != 0:
+        pytest.skip("ldconfig -r needs the right to chroot")
+    root = tmp_path / "image"
+    libraries = gpu_doubles.libraries(root / CUDA[1:] / "lib64", cuda="11.2", cudnn=8201)
+    (root / "usr/local/cuda").symlink_to(CUDA)
+    program = compile_to(root / "app/train", "int main(void) {}", libraries / "libcudart.so.11.0")
+    for path in {word for word in run(["ldd", program]).stdout.split() if word.startswith("/")}:
+        (root / path[1:]).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, root / path[1:])
+    (root / "usr/lib/x86_64-linux-gnu").mkdir(parents=True, exist_ok=True)
+    (root / "etc").mkdir()
+    refresh_cache(root, "/usr/local/cuda/lib64")
+    return root
+
+
+def test_links_and_the_cache_are_the_images(image):
+    for target in ("/app/train", image / "app/train", "app/train"):
+        report = check_with_replay(image.parent, "--root", image, target, *V100)
+        assert report.verdict == "ok"
+        assert [each["path"] for each in report.json["libraries"]] == ["/usr/local/cuda/lib64/libcudart.so.11.0"]
+    assert check("--root", image, *V100).json["workloads"][0]["subject"].startswith("CUDA")
+
+
+@pytest.mark.parametrize("way_out", ["absolute link", "relative link", "variable", "--env"])
+def test_nothing_outside_the_root_is_found(image, tmp_path, way_out):
+    inside = image / CUDA[1:] / "lib64/libcudart.so.11.0"
+    outside = Path(shutil.move(inside, tmp_path))
+    if way_out.endswith("link"):
+        inside.symlink_to(outside if way_out == "absolute link" else "../" * 20 + str(outside))
+    options = ["--env", f"LD_LIBRARY_PATH={tmp_path}:/.."] if way_out == "--env" else []
+    report = check("--root", image, "/app/train", *V100, *options, env={"LD_LIBRARY_PATH": tmp_path})
+    assert report.faults == ["library-missing"]
+
+
+def test_the_variables_come_from_env_or_from_a_sandbox(image):
+    refresh_cache(image)
+    arguments = ("--root", image, "/app/train", *V100)
+    assert check(*arguments).faults == ["library-missing"]
+    assert check(*arguments, "--env", "LD_LIBRARY_PATH=/usr/local/cuda/lib64").verdict == "ok"
+    scripts = image / ".singularity.d/env"
+    scripts.mkdir(parents=True)
+    (scripts / "10-docker2singularity.sh").write_text('#!/bin/sh\nexport CUDA_HOME="${CUDA_HOME:-"/usr/local/cuda"}"\n')
+    (scripts / "90-environment.sh").write_text(
+        "  export LD_LIBRARY_PATH=$CUDA_HOME/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} # ours\n"
+        f"X=$(touch {image}/ran)\n"
+    )
+    assert check(*arguments).verdict == "ok"
+    assert not (image / "ran").exists()
+
+
+@pytest.mark.parametrize("through", ["variable", "cache", "runtime"])
+@pytest.mark.parametrize(
+    ("gpu", "driver", "error"), [("rtx3090", "470", "804"), ("a100", "470", None), ("a100", "580", "803")]
+)
+def test_the_images_own_compat_libcuda(image, through, gpu, driver, error):
+    gpu_doubles.driver(image / CUDA[1:] / "compat", "535.104.05")
+    arguments = ["--root", image, "/app/train", "--gpu", gpu, "--driver", driver]
+    unsearched = check(*arguments)
+    assert unsearched.faults == [] and "Container Toolkit" in str(unsearched.json["not_checked"])
+    if through == "variable":
+        arguments += ["--env", "LD_LIBRARY_PATH=/usr/local/cuda/compat"]
+    elif through == "cache":
+        refresh_cache(image, "/usr/local/cuda/lib64", "/usr/local/cuda/compat")
+    else:
+        (image / "NGC-DL-CONTAINER-LICENSE").touch()
+        error = None if error == "803" else error
+    report = check_with_replay(image.parent, *arguments)
+    assert report.verdict == ("broken" if error else "ok")
+    if error:
+        assert f"CUDA error {error}" in report.findings[0]["summary"]
+        assert report.findings[0]["fixes"][0]["command"]
+
+
+def test_what_a_stopped_container_leaves_of_the_driver_is_no_fault(image):
+    folder = image / "usr/lib/x86_64-linux-gnu"
+    gpu_doubles.driver(folder, "450.80.02")
+    refresh_cache(image, "/usr/local/cuda/lib64")
+    assert check("--root", image, "/app/train", *V100).verdict == "ok"
+    (folder / "libcuda.so.450.80.02").write_bytes(b"")
+    assert check("--root", image, "/app/train", *V100).verdict == "ok"
+
+
+def test_a_python_that_only_the_images_path_points_to(image):
+    site = image / "opt/venv/lib/python3.11/site-packages"
+    library(site / "mxnet/libmxnet.so", "", image / CUDA[1:] / "lib64/libcudart.so.11.0")
+    for name in ("mxnet/__init__.py", "mxnet_cu112-1.9.1.dist-info/RECORD", "../../../pyvenv.cfg"):
+        (site / name).parent.mkdir(exist_ok=True)
+        (site / name).write_text("home = /usr/bin\n")
+    assert check("--root", image, *V100).json["target"]["path"] == "/opt/venv"
+
+
+@pytest.mark.parametrize(("name", "message"), [("nowhere", "no such folder"), ("x.sif", "apptainer build --sandbox")])
+def test_a_root_that_is_none(tmp_path, name, message):
+    (tmp_path / "x.sif").touch()
+    result = gpuvet("--root", tmp_path / name)
+    assert result.returncode == 2 and message in result.stderr

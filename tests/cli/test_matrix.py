@@ -1,0 +1,137 @@
+import csv
+import io
+import json
+import shutil
+from html.parser import HTMLParser
+
+import gpu_doubles
+import pytest
+from harness import check, gpuvet, gpuvet_json, snapshot
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """Four V100 nodes of which one lags behind, an H100 node, and libraries for two CUDAs."""
+    folder = tmp_path_factory.mktemp("cluster")
+    nodes = {
+        "v1": ("470.82.01", "7 0 9000 Tesla V100"),
+        "v2": ("470.82.01", "7 0 100 Tesla V100"),
+        "v3": ("470.82.01", "7 0 16000 Tesla V100"),
+        "v4": ("440.33.01", "7 0 9000 Tesla V100"),
+        "h1": ("580.65.06", "9 0 9000 NVIDIA H100"),
+    }
+    (folder / "nodes").mkdir()
+    for name, (release, gpu) in nodes.items():
+        wrapper = gpu_doubles.machine_with(folder / name, release, gpu)
+        snapshot(folder / f"nodes/{name}.json", "--machine-only", wrapper=wrapper)
+    gpu_doubles.libraries(folder / "cuda10")
+    gpu_doubles.libraries(folder / "cuda11", cuda="11.2", cudnn=8201)
+    return folder
+
+
+def matrix(cluster, *arguments):
+    return gpuvet_json("matrix", "cuda10", "cuda11", "--machine", "nodes", *arguments, cwd=cluster)
+
+
+def test_each_cell_is_what_check_says(cluster):
+    cells = matrix(cluster)["cells"]
+    assert len(cells) == 6
+    assert {cell["verdict"] for cell in cells} == {"ok", "degraded", "broken"}
+    for cell in cells:
+        alone = check(cell["target"], "--machine", cell["machine"], cwd=cluster)
+        assert (cell["verdict"], cell["findings"]) == (alone.verdict, alone.findings)
+    assert gpuvet("matrix", "cuda11", "--machine", "nodes", cwd=cluster).returncode == 1
+    assert gpuvet("matrix", "cuda11", "--machine", "nodes/v1.json", "nodes/v2.json", cwd=cluster).returncode == 0
+
+
+def test_identical_nodes_are_grouped_and_the_odd_one_is_named(cluster):
+    machines = matrix(cluster)["machines"]
+    assert [len(each["nodes"]) for each in machines] == [1, 3, 1]
+    assert [each["odd"] for each in machines] == [
+        None,
+        None,
+        "unlike the 3 others with its GPUs: driver 440.33.01, not 470.82.01",
+    ]
+    assert "odd: v4 is unlike" in gpuvet("matrix", "cuda10", "--machine", "nodes", cwd=cluster).stdout
+
+
+def test_an_upgrade_shows_what_changes(cluster):
+    def changes(driver):
+        cells = matrix(cluster, "--driver", driver)["cells"]
+        return {(c["target"], c["machine"][6:8]): c["verdict"] for c in cells if c["verdict"] != c["before"]}
+
+    assert changes("580") == {("cuda11", "v4"): "ok"}
+    assert changes("590") == dict.fromkeys([("cuda10", "v1"), ("cuda10", "v4"), ("cuda11", "v1")], "broken")
+    assert "ok -> broken" in gpuvet("matrix", "cuda11", "--machine", "nodes", "--driver", "590", cwd=cluster).stdout
+
+
+def test_named_gpus_and_a_snapshot_as_the_target(cluster, tmp_path):
+    stored = snapshot(tmp_path / "env.json", cluster / "cuda11")
+    cells = gpuvet_json("matrix", stored, "--gpu", "v100", "--gpu", "k20", "--driver", "535")["cells"]
+    assert [(cell["machine"], cell["verdict"]) for cell in cells] == [("v100", "ok"), ("k20", "broken")]
+
+
+def test_bad_inputs_are_named_and_the_rest_still_comes(cluster, tmp_path):
+    good = cluster / "nodes/v1.json"
+    (tmp_path / "cut.json").write_text(good.read_text()[:100])
+    (tmp_path / "new.json").write_text(json.dumps(json.loads(good.read_text()) | {"snapshot": 7}))
+    arguments = [
+        "matrix",
+        cluster / "cuda11",
+        "/nowhere",
+        "--machine",
+        tmp_path / "cut.json",
+        good,
+        tmp_path / "new.json",
+    ]
+    result = gpuvet(*arguments)
+    assert result.returncode == 2
+    assert all(part in result.stderr for part in ("cut.json: it is damaged", "new.json: it has format 7", "/nowhere"))
+    document = gpuvet_json(*arguments)
+    assert [cell["verdict"] for cell in document["cells"]] == ["ok"]
+    assert len(document["unreadable"]) == 3
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+    def values(self, name):
+        return [attributes[name] for _, attributes in self.tags if name in attributes]
+
+
+def test_names_stay_text_in_csv_and_html(cluster, tmp_path):
+    target, node = '=HYPERLINK("x"),<img src=x onerror=alert(1)>', '@"><script>alert(1)<&amp;.json'
+    shutil.copytree(cluster / "cuda11", tmp_path / target)
+    shutil.copy(cluster / "nodes/v4.json", tmp_path / node)
+
+    def output(kind):
+        return gpuvet("matrix", target, "--machine", node, "--format", kind, cwd=tmp_path).stdout
+
+    (row,) = csv.DictReader(io.StringIO(output("csv")))
+    assert (row["target"], row["machine"], row["verdict"], row["code"]) == (
+        f"'{target}",
+        f"'{node}",
+        "broken",
+        "driver-too-old",
+    )
+    for source in (output("html"), gpuvet(tmp_path / target, "--machine", tmp_path / node, "--format", "html").stdout):
+        page = Page(source)
+        assert target in page.text
+        assert not {"img", "script", "link"} & {tag for tag, _ in page.tags}
+        assert page.values("class").count("marked error") == 1
+
+
+def test_each_cell_of_the_page_opens_its_own_findings(cluster):
+    page = Page(gpuvet("matrix", "cuda10", "cuda11", "--machine", "nodes", "--format", "html", cwd=cluster).stdout)
+    cells = [link[1:] for link in page.values("href") if link != "#closed"]
+    assert cells == page.values("id") and len(set(cells)) == 6
+    assert "✕ broken" in page.text and "fails here: driver-too-old" in page.text
