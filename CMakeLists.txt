@@ -15,14 +15,6 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initi
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
-file(GLOB_RECURSE data_files CONFIGURE_DEPENDS data/*)
-add_custom_command(
-  OUTPUT embedded_data.cc
-  COMMAND "${CMAKE_COMMAND}" "-DDATA=${PROJECT_SOURCE_DIR}/data" -DOUTPUT=embedded_data.cc
-          -P "${PROJECT_SOURCE_DIR}/cmake/embed_data.cmake"
-  DEPENDS ${data_files} cmake/embed_data.cmake
-  VERBATIM)
-
 # add_parts(TARGET KIND FOLDER...). Each folder of src is compiled as one unit, which reads the standard headers once
 # and makes building and linting three times faster. Files with a heavy header of their own stay apart.
 function(add_parts target kind)
@@ -42,9 +34,25 @@ function(add_parts target kind)
   target_link_libraries(${target} PUBLIC gpuvet_headers)
 endfunction()
 
-add_parts(gpuvet_core OBJECT base model catalog binary collect loader paste rules remedy advise apply probe snapshot session
+add_parts(gpuvet_base OBJECT base)
+add_parts(embed_data OBJECT embed)
+add_executable(gpuvet_embed)
+target_link_libraries(gpuvet_embed PRIVATE embed_data gpuvet_base ${static_dependencies})
+target_link_options(gpuvet_embed PRIVATE -static-libstdc++ -static-libgcc)
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS data/*.toml data/*.py data/*.css)
+add_custom_command(
+  OUTPUT embedded_data.cc
+  COMMAND gpuvet_embed "${PROJECT_BINARY_DIR}/embedded_data.cc" "${PROJECT_SOURCE_DIR}/data" ${data_files}
+  DEPENDS gpuvet_embed ${data_files}
+  VERBATIM)
+add_library(gpuvet_data OBJECT embedded_data.cc)
+target_include_directories(gpuvet_data PRIVATE src)
+set_target_properties(gpuvet_data PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
+
+add_parts(gpuvet_core OBJECT model catalog binary collect loader paste rules remedy advise apply probe snapshot session
           render)
-target_sources(gpuvet_core PRIVATE embedded_data.cc)
+set(core_objects $<TARGET_OBJECTS:gpuvet_base> $<TARGET_OBJECTS:gpuvet_data>)
+target_sources(gpuvet_core INTERFACE ${core_objects})
 add_parts(gpuvet_cli OBJECT package cluster cli)
 
 add_executable(gpuvet)

@@ -50,21 +50,12 @@ def main() -> None:
         for target, source in zip(targets, itertools.cycle(sys.argv[1:])):
             link_venv(Path(source).resolve(), target)
         for count in (1000, 10_000):
-            write_nodes(folder / str(count), count)
+            nodes = folder / str(count)
+            write_nodes(nodes, count)
             for kind in ("text", "html"):
-                command = [
-                    GPUVET,
-                    "matrix",
-                    *map(str, targets),
-                    "--machine",
-                    str(folder / str(count)),
-                    "--format",
-                    kind,
-                ]
+                command = [GPUVET, "matrix", *map(str, targets), "--machine", str(nodes), "--format", kind]
                 best = min((measure(command) for _ in range(2)), key=lambda sample: sample.seconds)
-                print(
-                    f"{ENVIRONMENTS} environments, {count:6} nodes, {kind}{best.seconds:7.1f} s{best.mebibytes:6.0f} MiB"
-                )
+                print(f"{count:6} nodes, {kind}{best.seconds:7.1f} s{best.mebibytes:6.0f} MiB")
 
 
 if __name__ == "__main__":

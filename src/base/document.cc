@@ -21,6 +21,11 @@ Strings Document::texts() const {
   return all;
 }
 
+void Document::reserve(std::size_t count) {
+  items_.reserve(count);
+  if (kind_ == Kind::table) keys_.reserve(count);
+}
+
 Document& Document::set(std::string key, Document value) {
   keys_.push_back(std::move(key));
   items_.push_back(std::move(value));

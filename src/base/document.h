@@ -41,6 +41,7 @@ class Document {
   [[nodiscard]] Strings texts() const;
 
   Document& set(std::string key, Document value);
+  void reserve(std::size_t count);
   void add(Document item) { items_.push_back(std::move(item)); }
 
  private:
@@ -56,7 +57,7 @@ Document parse_toml(std::string_view text, const std::string& name);
 Document parse_json(std::string_view text, const std::string& name);
 /// Every scalar is a string.
 Document parse_yaml(std::string_view text, const std::string& name);
-/// Indented, with bytes that are not UTF-8 replaced.
-std::string to_json(const Document& document);
+/// Bytes that are not UTF-8 are replaced.
+std::string to_json(const Document& document, bool indented = true);
 
 }  // namespace gpuvet

@@ -26,6 +26,17 @@ std::optional<std::string> read_link(const std::string& host_path) {
   return std::string(target.data(), static_cast<std::size_t>(size));
 }
 
+std::optional<Strings> names_in(const std::string& host_folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(host_folder.c_str()), closedir);
+  if (!stream) return std::nullopt;
+  Strings names;
+  while (const dirent* item = readdir(stream.get())) {
+    const std::string_view name = &item->d_name[0];
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  return names;
+}
+
 FileKind kind_of(mode_t mode) {
   if (S_ISREG(mode)) return FileKind::regular;
   return S_ISDIR(mode) ? FileKind::folder : FileKind::special;
@@ -37,6 +48,15 @@ FileSystem::FileSystem(std::string root) : root_(std::move(root)) {
   while (root_.ends_with('/')) root_.pop_back();
 }
 
+const FileSystem::LinkFacts& FileSystem::link_at(const std::string& path) const {
+  const auto [known, is_new] = links_.try_emplace(path);
+  if (is_new && path != "/") {
+    known->second.target = read_link(root_ + path);
+    known->second.exists = known->second.target || errno == EINVAL;
+  }
+  return known->second;
+}
+
 std::optional<std::string> FileSystem::follow_links(const std::string& path) const {
   constexpr int most_links = 40;  // Linux's own limit
   Strings pending = words(path, "/");
@@ -45,10 +65,10 @@ std::optional<std::string> FileSystem::follow_links(const std::string& path) con
   for (int links = 0; !pending.empty();) {
     const std::string next = normalized(path_in(done, pending.back()));
     pending.pop_back();
-    const std::optional<std::string> target = next == "/" ? std::nullopt : read_link(root_ + next);
+    const auto& [target, is_there] = link_at(next);
     if (!target) {
       // The kernel cannot come back up from what is not there.
-      if (has_root() && next != "/" && errno != EINVAL && contains(pending, "..")) return next;
+      if (has_root() && !is_there && contains(pending, "..")) return next;
       done = next;
       continue;
     }
@@ -105,6 +125,23 @@ FileStatus FileSystem::status(const std::string& path) {
   return known;
 }
 
+FileStatus FileSystem::search(const std::string& path) {
+  constexpr int misses_worth_a_listing = 3;
+  constexpr std::uint64_t largest_listed = 16U << 10U;
+  const std::string folder = folder_of(path);
+  const FileStatus parent = status(folder);
+  if (parent.kind != FileKind::folder || parent.size > largest_listed) return status(path);
+  Searched& known = searched_[parent.id];
+  if (known.sorted_names && !std::binary_search(known.sorted_names->begin(), known.sorted_names->end(), name_of(path)))
+    return {};
+  const FileStatus found = status(path);
+  if (found.kind == FileKind::absent && ++known.misses == misses_worth_a_listing) {
+    known.sorted_names = names_in(on_host(folder));
+    if (known.sorted_names) std::sort(known.sorted_names->begin(), known.sorted_names->end());
+  }
+  return found;
+}
+
 bool FileSystem::may_read_and_write(const std::string& path) const {
   return access(on_host(path).c_str(), R_OK | W_OK) == 0;
 }
@@ -131,15 +168,18 @@ std::optional<std::string> FileSystem::read_text(const std::string& path, std::s
   }
 }
 
+const std::string& FileSystem::shared_text(const std::string& path) {
+  const auto [known, is_new] = texts_.try_emplace(path);
+  if (is_new) known->second = read_text(path).value_or("");
+  return known->second;
+}
+
 const Strings& FileSystem::list(const std::string& folder) {
   const auto [entry, is_new] = listings_.try_emplace(folder);
   if (!is_new || !is_folder(folder)) return entry->second;
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(on_host(folder).c_str()), closedir);
-  if (!stream) report(normalized(folder), last_error());
-  while (const dirent* item = stream ? readdir(stream.get()) : nullptr) {
-    const std::string_view name = &item->d_name[0];
-    if (name != "." && name != "..") entry->second.emplace_back(name);
-  }
+  std::optional<Strings> names = names_in(on_host(folder));
+  if (!names) report(normalized(folder), last_error());
+  entry->second = std::move(names).value_or(Strings());
   return entry->second;
 }
 

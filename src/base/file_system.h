@@ -32,6 +32,9 @@ class FileSystem {
 
   [[nodiscard]] bool has_root() const { return !root_.empty(); }
   FileStatus status(const std::string& path);
+  /// The same for a name that is sought in many folders. After a few misses a small folder is listed instead, since
+  /// each miss is a round trip on a network file system.
+  FileStatus search(const std::string& path);
   bool exists(const std::string& path) { return status(path).kind >= FileKind::regular; }
   bool is_file(const std::string& path) { return status(path).kind == FileKind::regular; }
   bool is_folder(const std::string& path) { return status(path).kind == FileKind::folder; }
@@ -41,6 +44,8 @@ class FileSystem {
   File open(const std::string& path);
   /// The first `limit` bytes of a regular file.
   std::optional<std::string> read_text(const std::string& path, std::size_t limit = 4U << 20U);
+  /// The same, remembered: for the few files that several rules read.
+  const std::string& shared_text(const std::string& path);
   /// Names in a folder, in the order of the disk, which is also the order of Python's glob.
   const Strings& list(const std::string& folder);
   /// Existing paths that match `pattern` below `folder`. Only `pattern` may hold wildcards.
@@ -56,6 +61,16 @@ class FileSystem {
   [[nodiscard]] const std::vector<ReadProblem>& problems() const { return problems_; }
 
  private:
+  struct LinkFacts {
+    std::optional<std::string> target;
+    bool exists = true;
+  };
+  struct Searched {
+    int misses = 0;
+    std::optional<Strings> sorted_names;
+  };
+
+  const LinkFacts& link_at(const std::string& path) const;
   [[nodiscard]] std::optional<std::string> follow_links(const std::string& path) const;
   [[nodiscard]] std::string on_host(const std::string& path) const;
   void report_denied(std::string path);
@@ -63,6 +78,9 @@ class FileSystem {
   std::string root_;  ///< Empty for the machine's own.
   std::map<std::string, FileStatus> statuses_;
   std::map<std::string, Strings> listings_;
+  std::map<std::string, std::string> texts_;
+  std::map<FileId, Searched> searched_;
+  mutable std::map<std::string, LinkFacts> links_;
   std::vector<ReadProblem> problems_;
 };
 

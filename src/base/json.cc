@@ -33,9 +33,11 @@ class DocumentBuilder : public Json::json_sax_t {
     return true;
   }
   bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& error) override {
-    constexpr std::size_t longest = 200;
-    const std::string_view message = error.what();
-    throw Error(name_ + ": " + std::string(message.substr(message.find("] ") + 2, longest)));
+    // After the place comes a quotation of any length.
+    const std::string_view message =
+        std::string_view(error.what()).substr(std::string_view(error.what()).find("] ") + 2);
+    const bool is_cut = mentions(message, "unexpected end of input") || mentions(message, "missing closing quote");
+    throw Error(name_ + ": " + std::string(is_cut ? "it ends too soon" : message.substr(0, message.find(':'))));
   }
 
  private:
@@ -45,6 +47,7 @@ class DocumentBuilder : public Json::json_sax_t {
   };
 
   bool put(Document value) {
+    if (++values_ > most_values) throw Error(name_ + ": it has more than a million values");
     if (open_.empty()) {
       whole_ = std::move(value);
     } else if (open_.back().value.kind() == Document::Kind::table) {
@@ -57,7 +60,9 @@ class DocumentBuilder : public Json::json_sax_t {
 
   bool open(Document empty) {
     constexpr std::size_t deepest = 64;
+    constexpr std::size_t usual_size = 6;
     if (open_.size() >= deepest) throw Error(name_ + ": nested more than 64 levels deep");
+    if (empty.kind() == Document::Kind::table) empty.reserve(usual_size);
     open_.push_back({std::move(empty), ""});
     return true;
   }
@@ -68,7 +73,11 @@ class DocumentBuilder : public Json::json_sax_t {
     return put(std::move(done));
   }
 
+  // Each takes a hundred bytes or more, though it can be written in two.
+  static constexpr std::size_t most_values = 1'000'000;
+
   std::string name_;
+  std::size_t values_ = 0;
   std::vector<Open> open_;
   Document whole_;
 };
@@ -104,8 +113,8 @@ Document parse_json(std::string_view text, const std::string& name) {
   return builder.take();
 }
 
-std::string to_json(const Document& document) {
-  return to(document).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string to_json(const Document& document, bool indented) {
+  return to(document).dump(indented ? 2 : -1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace gpuvet

@@ -12,13 +12,22 @@ std::string_view PagedFile::rest_of_page(std::uint64_t offset) const {
   const std::uint64_t table = number / std::tuple_size_v<PageTable>;
   if (table >= tables_.size()) tables_.resize(table + 1);
   if (!tables_[table]) tables_[table] = std::make_unique<PageTable>();
-  std::unique_ptr<Page>& page = (*tables_[table])[number % std::tuple_size_v<PageTable>];
-  if (!page) {
-    std::unique_ptr<Page> fresh = std::make_unique_for_overwrite<Page>();
-    file_.read_into(number * page_size, fresh->data(), length);
-    page = std::move(fresh);
-  }
-  return std::string_view(page->data(), length).substr(offset % page_size);
+  const char* page = (*tables_[table])[number % std::tuple_size_v<PageTable>];
+  if (page == nullptr) page = read_around(number, *tables_[table]);
+  return std::string_view(page, length).substr(offset % page_size);
+}
+
+// A file that has been asked for many pages is having its symbols searched, which touches their neighbours too.
+const char* PagedFile::read_around(std::uint64_t number, PageTable& table) const {
+  constexpr std::size_t many_reads = 12;
+  const std::uint64_t count = blocks_.size() < many_reads ? 1 : 4;
+  const std::uint64_t first = number / count * count;
+  const std::uint64_t length = std::min(count * page_size, file_.size() - first * page_size);
+  auto block = std::make_unique_for_overwrite<char[]>(length);
+  file_.read_into(first * page_size, block.get(), length);
+  for (std::uint64_t i = 0; i * page_size < length; ++i) table[(first + i) % table.size()] = &block[i * page_size];
+  blocks_.push_back(std::move(block));
+  return table[number % table.size()];
 }
 
 std::string_view PagedFile::string_at(std::uint64_t offset) const {

@@ -31,12 +31,14 @@ class PagedFile {
 
  private:
   static constexpr std::uint64_t page_size = 4096;
-  using Page = std::array<char, page_size>;
-  using PageTable = std::array<std::unique_ptr<Page>, 256>;
+  using PageTable = std::array<const char*, 256>;
 
   [[nodiscard]] std::string_view rest_of_page(std::uint64_t offset) const;
 
+  const char* read_around(std::uint64_t number, PageTable& table) const;
+
   File file_;
+  mutable std::vector<std::unique_ptr<char[]>> blocks_;
   mutable std::vector<std::unique_ptr<PageTable>> tables_;
   mutable std::deque<std::string> strings_across_pages_;
 };

@@ -1,6 +1,6 @@
 #include "base/path.h"
 
-#include "base/text.h"
+#include <algorithm>
 
 namespace gpuvet {
 
@@ -15,19 +15,25 @@ std::string name_of(std::string_view path) { return std::string(path.substr(path
 std::string path_in(std::string_view folder, std::string_view name) {
   if (name.starts_with('/')) return std::string(name);
   if (name.empty()) return std::string(folder);
-  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+  std::string path;
+  path.reserve(folder.size() + name.size() + 1);
+  path.append(folder).append(folder.ends_with('/') ? "" : "/").append(name);
+  return path;
 }
 
 std::string normalized(std::string_view absolute_path) {
-  Strings kept;
-  for (std::string& part : words(absolute_path, "/")) {
+  std::string kept;
+  kept.reserve(absolute_path.size() + 1);
+  for (std::size_t start = 0; start < absolute_path.size();) {
+    const std::string_view part = absolute_path.substr(start, absolute_path.find('/', start) - start);
+    start += part.size() + 1;
     if (part == "..") {
-      if (!kept.empty()) kept.pop_back();
-    } else if (part != ".") {
-      kept.push_back(std::move(part));
+      kept.resize(kept.empty() ? 0 : kept.rfind('/'));
+    } else if (!part.empty() && part != ".") {
+      kept.append("/").append(part);
     }
   }
-  return "/" + join(kept, "/");
+  return kept.empty() ? "/" : kept;
 }
 
 bool is_inside(std::string_view path, std::string_view folder) {

@@ -4,24 +4,27 @@
 
 #include <cctype>
 #include <charconv>
+#include <cstring>
 
 namespace gpuvet {
 
-Strings split(std::string_view text, std::string_view separators) {
+namespace {
+
+Strings pieces_of(std::string_view text, std::string_view separators, bool with_empty) {
   Strings pieces;
   for (;;) {
-    const std::size_t end = text.find_first_of(separators);
-    pieces.emplace_back(text.substr(0, end));
+    const std::size_t end = separators.size() == 1 ? text.find(separators.front()) : text.find_first_of(separators);
+    if (with_empty || (end != 0 && !text.empty())) pieces.emplace_back(text.substr(0, end));
     if (end == std::string_view::npos) return pieces;
     text.remove_prefix(end + 1);
   }
 }
 
-Strings words(std::string_view text, std::string_view separators) {
-  Strings pieces = split(text, separators);
-  std::erase(pieces, "");
-  return pieces;
-}
+}  // namespace
+
+Strings split(std::string_view text, std::string_view separators) { return pieces_of(text, separators, true); }
+
+Strings words(std::string_view text, std::string_view separators) { return pieces_of(text, separators, false); }
 
 Strings lines(std::string_view text) { return words(text, "\r\n"); }
 
@@ -72,6 +75,9 @@ std::optional<std::int64_t> parse_integer(std::string_view text, int base) {
 }
 
 bool glob_matches(const std::string& pattern, const std::string& text) {
+  // Most names differ from a pattern before its first wildcard, and fnmatch is slow to start.
+  const std::string_view plain(pattern.c_str(), std::strcspn(pattern.c_str(), "*?[\\"));
+  if (!text.starts_with(plain)) return false;
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 

@@ -12,10 +12,13 @@ Version::Version(std::initializer_list<int> fields) : fields_(fields) {
 std::optional<Version> Version::parse(std::string_view text) {
   constexpr std::size_t most_digits = 9;
   Version version;
-  for (const std::string& field : split(text, ".")) {
+  version.fields_.reserve(4);
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::string_view field = text.substr(start, text.find('.', start) - start);
     const std::optional<std::int64_t> number = parse_integer(field);
     if (!number || field.size() > most_digits || field.starts_with('-')) return std::nullopt;
     version.fields_.push_back(static_cast<int>(*number));
+    start += field.size() + 1;
   }
   version.text_ = text;
   return version;

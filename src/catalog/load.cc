@@ -282,9 +282,9 @@ void read_file(Row& file, Catalog& catalog) {
 
 Catalog load_catalog(const std::vector<DataFile>& site_files) {
   Catalog catalog;
-  for (const std::vector<DataFile>& files : {site_files, built_in_files("catalog/")}) {
-    for (const DataFile& file : files) read_data_file(file, [&](Row& top) { read_file(top, catalog); });
-  }
+  const auto read = [&](Row& top) { read_file(top, catalog); };
+  for (const DataFile& file : site_files) read_data_file(file, read);
+  for (const DataFile& file : built_in_files("catalog/")) read_data_file(file, read);
   std::stable_sort(catalog.toolkits.begin(), catalog.toolkits.end(),
                    [](const Toolkit& a, const Toolkit& b) { return a.version < b.version; });
   std::stable_sort(catalog.architectures.begin(), catalog.architectures.end(),

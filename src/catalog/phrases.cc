@@ -15,7 +15,9 @@ Pattern loosened(const std::string& source) {
       {"{to}", R"([\s:=|'"(\[,_-]*)"},
       {"{is}", R"([\s=:@|'"-]*(?:version[\s:|'"]*)?)"}};
   std::string expanded = source;
-  for (const auto& [shorthand, meaning] : shorthands) expanded = replaced(expanded, shorthand, meaning);
+  for (const auto& [shorthand, meaning] : shorthands) {
+    if (mentions(expanded, shorthand)) expanded = replaced(expanded, shorthand, meaning);
+  }
   return Pattern(source.empty() ? "" : "(?i)" + expanded);
 }
 

@@ -5,18 +5,24 @@
 
 namespace gpuvet {
 
+std::string Row::place() const {
+  if (parent_ == nullptr) return std::string(name_);
+  return formatted("{}, {}{}", parent_->place(), name_, number_ > 0 ? formatted(" {}", number_) : "");
+}
+
 void Row::fail(std::string_view key, const std::string& problem) const {
-  throw Error(formatted("{}: '{}' {}", place_, key, problem));
+  throw Error(formatted("{}: '{}' {}", place(), key, problem));
 }
 
 const Document& Row::value(std::string_view key) {
-  read_.emplace_back(key);
-  return (*table_)[key];
+  const Document& found = (*table_)[key];
+  if (found) is_read_[static_cast<std::size_t>(&found - table_->items().data())] = true;
+  return found;
 }
 
 const Document& Row::typed(std::string_view key, Document::Kind kind, const char* description) {
-  if (!has(key)) fail(key, "is missing");
   const Document& found = value(key);
+  if (!found) fail(key, "is missing");
   if (found.kind() != kind) fail(key, std::string("must be ") + description);
   return found;
 }
@@ -72,47 +78,47 @@ Code Row::code(std::string_view key) {
   return *named;
 }
 
-std::size_t Row::index_among(std::string_view key, const Strings& names) {
-  const auto found = std::find(names.begin(), names.end(), text(key));
-  if (found == names.end()) fail(key, "must be " + listed(names, "or"));
+std::size_t Row::index_among(std::string_view key, Names names) {
+  const auto* const found = std::find(names.begin(), names.end(), text(key));
+  if (found == names.end()) fail(key, "must be " + listed({names.begin(), names.end()}, "or"));
   return static_cast<std::size_t>(found - names.begin());
 }
 
 Source Row::source() {
-  static const Strings levels = {"confirmed", "second-hand", "derived", "reported", "unconfirmed"};
   Strings citations;
   for (const std::string& key : words(text("source"), ", ")) {
     if (!(*sources_)[key]) fail("source", formatted("names '{}', which is not in this file's [sources]", key));
     citations.push_back((*sources_)[key].text());
   }
-  return {join(citations, "; "), choice<Source::Confidence>("certainty", levels)};
+  return {join(citations, "; "),
+          choice<Source::Confidence>("certainty", {"confirmed", "second-hand", "derived", "reported", "unconfirmed"})};
 }
 
 void Row::each(std::string_view key, const std::function<void(Row&)>& read) {
-  const auto read_one = [&](const Document& table, std::string place) {
+  const auto read_one = [&](const Document& table, int number) {
     if (table.kind() != Document::Kind::table) fail(key, "must be a table, or a list of tables");
-    Row row(table, *sources_, std::move(place));
+    Row row(table, this, key, number);
     read(row);
     row.reject_unread_fields();
   };
   const Document& found = value(key);
   if (found.kind() != Document::Kind::array) {
-    if (found) read_one(found, formatted("{}, {}", place_, key));
+    if (found) read_one(found, 0);
     return;
   }
   int number = 0;
-  for (const Document& table : found.items()) read_one(table, formatted("{}, {} {}", place_, key, ++number));
+  for (const Document& table : found.items()) read_one(table, ++number);
 }
 
 void Row::reject_unread_fields() const {
-  for (const std::string& key : keys()) {
-    if (!contains(read_, key)) fail(key, "is not a known field");
+  for (std::size_t i = 0; i < is_read_.size(); ++i) {
+    if (!is_read_[i]) fail(keys()[i], "is not a known field");
   }
 }
 
 void read_data_file(const DataFile& file, const std::function<void(Row&)>& read) {
-  const Document document = parse_toml(file.text, file.name);
-  Row top(document, document["sources"], file.name);
+  const Document document = file.parse();
+  Row top(document, nullptr, file.name);
   top.value("sources");
   read(top);
   top.reject_unread_fields();

@@ -11,8 +11,16 @@ namespace gpuvet {
 /// One table of a data file. A missing, mistyped or unknown field throws Error naming the file, row and field.
 class Row {
  public:
-  Row(const Document& table, const Document& sources, std::string place)
-      : table_(&table), sources_(&sources), place_(std::move(place)) {}
+  using Names = std::initializer_list<std::string_view>;
+
+  /// `name` is the file's, or the key in `parent`; `number` counts from 1 in a list of tables.
+  Row(const Document& table, const Row* parent, std::string_view name, int number = 0)
+      : table_(&table),
+        sources_(parent != nullptr ? parent->sources_ : &table["sources"]),
+        parent_(parent),
+        name_(name),
+        number_(number),
+        is_read_(table.keys().size()) {}
 
   [[nodiscard]] bool has(std::string_view key) const { return static_cast<bool>((*table_)[key]); }
   [[nodiscard]] const Strings& keys() const { return table_->keys(); }
@@ -34,7 +42,7 @@ class Row {
 
   /// `names` spell the values of Enum in order.
   template <class Enum>
-  Enum choice(std::string_view key, const Strings& names, std::optional<Enum> otherwise = std::nullopt) {
+  Enum choice(std::string_view key, Names names, std::optional<Enum> otherwise = std::nullopt) {
     return otherwise && !has(key) ? *otherwise : static_cast<Enum>(index_among(key, names));
   }
 
@@ -50,13 +58,16 @@ class Row {
   void reject_unread_fields() const;
 
  private:
-  std::size_t index_among(std::string_view key, const Strings& names);
+  [[nodiscard]] std::string place() const;
+  std::size_t index_among(std::string_view key, Names names);
   const Document& typed(std::string_view key, Document::Kind kind, const char* description);
 
   const Document* table_;
   const Document* sources_;
-  std::string place_;
-  Strings read_;
+  const Row* parent_;
+  std::string_view name_;
+  int number_;
+  std::vector<bool> is_read_;
 };
 
 /// Parses a file and hands its top level to `read`.

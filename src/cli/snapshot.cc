@@ -24,6 +24,8 @@ int run_snapshot(const Options& options) {
   const std::string json = take_snapshot(options, nullptr);
   if (options.output.empty() || options.output == "-") {
     print(json);
+  } else if (FileSystem().status(options.output).kind > FileKind::regular) {
+    throw Error("--output takes the name of a file, and " + options.output + " is none");
   } else {
     replace_file(options.output, json);
   }

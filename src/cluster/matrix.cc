@@ -84,7 +84,7 @@ void conclude(Matrix& matrix) {
                               parts.empty() ? "" : ": ", join(parts, ", "));
   if (!matrix.change.empty())
     matrix.headline =
-        formatted("with {}, {}; {} worse than now, {} better", matrix.change, matrix.headline, worse, better);
+        formatted("with {}, {}; {} worse than today, {} better", matrix.change, matrix.headline, worse, better);
   if (!matrix.not_reached.empty())
     matrix.headline += formatted("; {} not reached", counted(matrix.not_reached.size(), "node"));
   if (!matrix.unreadable.empty())

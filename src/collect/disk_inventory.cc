@@ -59,7 +59,7 @@ const Strings& DiskInventory::list(const std::string& folder) {
 
 FileStatus DiskInventory::status_of(const std::string& path) {
   const Zip* archive = archive_of(path);
-  if (archive == nullptr) return files_->status(path);
+  if (archive == nullptr) return files_->search(path);
   if (!archive->has(entry_name(path))) return {};
   constexpr std::uint64_t no_device = UINT64_MAX;
   return {FileKind::regular,

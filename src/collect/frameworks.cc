@@ -13,7 +13,7 @@ struct Statement {
 
 std::optional<std::string> stated_in(DiskInventory& inventory, const FactRule& rule, const std::string& path) {
   if (!rule.pattern.empty()) {
-    const std::optional<Strings> groups = rule.pattern.first_in(inventory.files().read_text(path).value_or(""));
+    const std::optional<Strings> groups = rule.pattern.first_in(inventory.files().shared_text(path));
     return groups ? std::optional(join({groups->begin() + 1, groups->end()}, ".")) : std::nullopt;
   }
   if (inventory.look_up(path).object == nullptr) return std::nullopt;

@@ -65,7 +65,7 @@ std::vector<Strings> repetitions(FileSystem& files, const LoadRule& rule, const 
   if (rule.source_file.empty()) return rule.items.empty() ? std::vector<Strings>(1) : rule.items;
   std::string& source = sources[rule.source_file];
   for (const std::string& path : source.empty() ? files.glob(installation.site, rule.source_file) : Strings()) {
-    source += files.read_text(path).value_or("");
+    source += files.shared_text(path);
   }
   if (!rule.if_source.empty() && !rule.if_source.occurs_in(source)) return {};
   return rule.each.empty() ? std::vector<Strings>(1) : rule.each.all_in(source);

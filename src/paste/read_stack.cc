@@ -1,6 +1,7 @@
 #include "paste/read_stack.h"
 
 #include "base/format.h"
+#include "base/prefilter.h"
 #include "catalog/placeholders.h"
 #include "paste/statements.h"
 
@@ -11,6 +12,22 @@ struct Sighting {
   const Message* message;
   Pattern::Match match;
 };
+
+// A long text has most words somewhere, and then they are not worth looking for.
+Phrases phrases_for(const std::string& text) {
+  constexpr std::size_t longest_filtered = 16U << 10U;
+  static const Phrases all = load_phrases();
+  if (text.size() > longest_filtered) return all;
+  const std::string lower = lowered(text);
+  Phrases kept;
+  for (const Message& message : all.messages) {
+    if (may_match(message.phrase.pattern.source(), lower)) kept.messages.push_back(message);
+  }
+  for (const Phrase& phrase : all.phrases) {
+    if (may_match(phrase.pattern.source(), lower)) kept.phrases.push_back(phrase);
+  }
+  return kept;
+}
 
 std::vector<Sighting> find_messages(const std::string& text, const Phrases& phrases) {
   std::vector<Sighting> sightings;
@@ -240,7 +257,7 @@ class StackReader {
 }  // namespace
 
 Stack read_stack(const Transcript& transcript, const Catalog& catalog, const std::optional<Machine>& here) {
-  const Phrases phrases = load_phrases();
+  const Phrases phrases = phrases_for(transcript.text);
   const std::vector<Sighting> sightings = find_messages(transcript.text, phrases);
   const Sighting* error = find_first(sightings, [](const Sighting& each) {
     return each.message->symptom.weight != Symptom::Weight::aside &&

@@ -12,10 +12,13 @@
 namespace gpuvet {
 namespace {
 
+bool is_fault_in(Layer level, const Finding& finding) {
+  return finding.layer == level && finding.severity != Severity::note && !finding.is_effect;
+}
+
 void add_layer(const std::vector<StackRow>& rows, Layer level, const std::vector<Finding>& findings, bool is_top,
                Page& page) {
-  const Finding* fault =
-      find_first(findings, [&](const Finding& each) { return each.layer == level && each.severity != Severity::note; });
+  const Finding* fault = find_first(findings, [&](const Finding& each) { return is_fault_in(level, each); });
   page.open("li", {{"class", fault != nullptr ? formatted("marked {}", name_of(fault->severity)) : "sound"}});
   if (!is_top || fault != nullptr) {
     page.element("span",
@@ -99,9 +102,7 @@ void add_stack(const std::vector<StackRow>& rows, const std::vector<Finding>& fi
   page.open("ol", {{"class", "stack"}});
   bool is_top = true;
   for (const Layer level : {Layer::framework, Layer::cutensor, Layer::cudnn, Layer::cuda, Layer::driver, Layer::gpu}) {
-    const auto is_its_fault = [&](const Finding& each) {
-      return each.layer == level && each.severity != Severity::note;
-    };
+    const auto is_its_fault = [&](const Finding& each) { return is_fault_in(level, each); };
     if (any(rows, [&](const StackRow& row) { return row.level == level; }) || any(findings, is_its_fault))
       add_layer(rows, level, findings, std::exchange(is_top, false), page);
   }

@@ -12,7 +12,7 @@ void add_grid(const Matrix& matrix, Page& page) {
   for (const MachineType& type : matrix.machines) {
     page.open("th", {{"scope", "col"}}).text(type.label + (type.oddity.empty() ? "" : " (odd)"));
     page.element("small", type.gpus)
-        .element("small", (matrix.change.empty() ? "driver " : "now driver ") + type.driver)
+        .element("small", (matrix.change.empty() ? "driver " : "today: driver ") + type.driver)
         .close();
   }
   page.close().close().open("tbody");
@@ -22,7 +22,7 @@ void add_grid(const Matrix& matrix, Page& page) {
       const Cell& cell = matrix.rows[row].cells[column];
       page.open("td", {{"class", formatted("{}{}", name_of(cell.verdict), cell.changes() ? " changes" : "")}});
       page.open("a", {{"href", "#" + panel_id(row, column)}, {"title", cell.reason()}}).text(marked(cell.verdict));
-      if (cell.changes()) page.element("small", formatted("now {}", name_of(*cell.before)));
+      if (cell.changes()) page.element("small", formatted("today: {}", name_of(*cell.before)));
       page.close().close();
     }
     page.close();

@@ -55,7 +55,7 @@ void print_machines(const Matrix& matrix, Terminal& out) {
                     type.nodes.size() > 1 ? some_of(type.nodes) : ""});
   if (!rows.empty())
     out.end_line()
-        .put(matrix.change.empty() ? "Machines:" : "Machines, as they are now:", Ink::bold)
+        .put(matrix.change.empty() ? "Machines:" : "Machines, as they are today:", Ink::bold)
         .end_line()
         .table(rows);
   for (const MachineType& type : matrix.machines) {

@@ -97,7 +97,8 @@ class CodeCheck {
     const bool is_dropped = !any(sass_targets(containers_), is_no_newer) && !any(ptx_targets(containers_), is_no_newer);
     Finding* finding = add(
         judgement, is_dropped ? Code::gpu_too_old : Code::gpu_too_new, "no-kernel-image", Severity::error,
-        formatted("{} has no code for the {}, which is {}", at_->build().label(), gpu_->name,
+        formatted("{}{} has no code for the {}, which is {}", file_->need == Need::required ? "" : "a part of ",
+                  at_->build().label(), gpu_->name,
                   is_dropped ? "older than any GPU that it was built for" : "not among the GPUs that it was built for"),
         use_another_build(*at_));
     if (finding != nullptr && !coverage.unanimous) finding->certainty = Certainty::likely;

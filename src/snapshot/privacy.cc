@@ -150,8 +150,7 @@ Owner find_owner(const Variables& variables) {
 }
 
 std::string public_json(Snapshot snapshot, const Owner& owner, const Catalog& catalog) {
-  const DataFile file = built_in_files("snapshot.toml").front();
-  const Document policy = parse_toml(file.text, file.name);
+  const Document policy = built_in_files("snapshot.toml").front().parse();
   hide_serial_numbers(snapshot);
   if (snapshot.target) drop_unrelated(*snapshot.target, policy, catalog);
   Strings common_names = policy["common_names"].texts();

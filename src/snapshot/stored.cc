@@ -64,7 +64,7 @@ Snapshot read_snapshot(const std::string& path, bool with_target) {
 bool names_snapshot(const std::string& path) {
   FileSystem files;
   if (is_stream(path)) return true;
-  if (!files.is_file(path)) return false;
+  if (path.empty() || !files.is_file(path)) return false;
   // Issue trackers want attachments to end in .txt or .log.
   constexpr std::size_t start = 128;
   return lowered(path).ends_with(".json") ||

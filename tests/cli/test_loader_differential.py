@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import outline, snapshot, A100, CXX, check, compile_to, has_namespaces, run, with_ld_cache
+from harness import A100, CXX, check, compile_to, has_namespaces, outline, run, snapshot, with_ld_cache
 
 LAYOUTS = int(os.environ.get("GPUVET_LAYOUTS", "400"))
 LIBRARIES = range(5)

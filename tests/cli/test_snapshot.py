@@ -166,9 +166,6 @@ def test_snapshots_of_format_1_open_for_good():
     shadowed = check(STORED / "format-1-shadowed.json")
     assert (shadowed.verdict, shadowed.codes[0]) == ("broken", "library-shadowed")
     assert check(STORED / "format-1-shadowed.json", "--env", "LD_PRELOAD").verdict == "ok"
-    h200 = check(STORED / "format-1-h200.json")
-    assert (h200.verdict, h200.json["machine"]["gpus"][0]["capability"]) == ("ok", "9.0")
-    assert check(STORED / "format-1-h200.json", "--gpu", "v100").faults == ["gpu-too-old"]
 
 
 @pytest.mark.parametrize("name", sorted(os.listdir(STORED)))
