@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
+#include "cli/describe.h"
 #include "cli/output.h"
 #include "collect/nvml_child.h"
 #include "probe/child.h"
@@ -278,6 +279,7 @@ int run(const Strings& arguments) {
   Options options;
   int status = exit_ok;
   define_commands(app, options, status);
+  if (arguments.size() == 2 && arguments[0] == manual_argument) return print_manual(arguments[1], describe(app));
   Strings reversed = with_command_first(arguments, app);
   if (reversed.front() == "run") options.words = take_command(reversed, *app.get_subcommand("run"));
   std::reverse(reversed.begin(), reversed.end());

@@ -1,0 +1,265 @@
+#include "cli/manual.h"
+
+#include "base/error.h"
+#include "base/format.h"
+#include "catalog/code_help.h"
+#include "cli/output.h"
+
+namespace gpuvet {
+namespace {
+
+constexpr const char* default_command = "check";
+
+Strings command_names(const Usage& program) {
+  Strings names;
+  for (const Usage& command : program.commands) names.push_back(command.name);
+  return names;
+}
+
+/// What a shell should offer for a value.
+struct Offer {
+  enum Kind { nothing, files, folders, choice } kind = nothing;
+  Strings choices;
+};
+
+// The name of the value decides. Whatever is not known to be something else may be a path.
+Offer offer_for(const Parameter& parameter, const Usage& program) {
+  if (parameter.value == "FORMAT") return {Offer::choice, words(replaced(parameter.description, " or ", " "), ", ")};
+  if (parameter.value == "CODE") {
+    Strings topics = command_names(program);
+    for (const CodeHelp& page : load_code_help()) topics.emplace_back(name_of(page.code));
+    return {Offer::choice, topics};
+  }
+  if (parameter.value == "DIR") return {Offer::folders};
+  const Strings typed = {"", "A,B", "LIBRARY", "N", "NAME", "NAME=*", "REQUIREMENT", "SECONDS", "SIZE", "VERSION"};
+  return {matches_any(typed, parameter.value) ? Offer::nothing : Offer::files};
+}
+
+// bash and fish do not count words, so the last positional speaks for all.
+Offer offer_for_positionals(const Usage& command, const Usage& program) {
+  return command.positionals.empty() ? Offer{} : offer_for(command.positionals.back(), program);
+}
+
+bool starts_a_program(const Usage& command) { return mentions(command.footer, "-- COMMAND"); }
+
+std::string roff(std::string_view text) {
+  std::string out = "\\&";
+  bool in_code = false;
+  for (const char letter : replaced(replaced(text, "\\", "\\e"), "-", "\\-")) {
+    if (letter == '`') {
+      in_code = !in_code;
+      out += in_code ? "\\fB" : "\\fR";
+    } else {
+      out += letter;
+    }
+  }
+  return replaced(out, "\n", "\n.br\n\\&");
+}
+
+std::string man_entry(const std::string& term, const std::string& text) {
+  return formatted(".TP\n{}\n{}\n", roff(term), roff(text));
+}
+
+std::string man_parameters(const Usage& usage) {
+  std::string out;
+  for (const Parameter& each : usage.positionals) out += man_entry(each.value, each.description);
+  for (const Parameter& each : usage.options) {
+    if (!contains(each.names, "--help"))
+      out += man_entry(formatted("`{}` {}", join(each.names, "`, `"), each.value), each.description);
+  }
+  return out;
+}
+
+std::string man_synopsis(const Usage& command) {
+  std::string line = "`" + command.name + "`";
+  if (command.name == default_command) line = "[" + line + "]";
+  line += " [OPTION...]";
+  for (const Parameter& each : command.positionals) {
+    const std::string value = each.value + (each.repeats ? "..." : "");
+    line += each.required ? " " + value : " [" + value + "]";
+  }
+  return "`gpuvet` " + line + (starts_a_program(command) ? " -- COMMAND [ARGUMENT...]" : "");
+}
+
+std::string man_page(const Usage& program) {
+  std::string out = ".TH GPUVET 1 \"\" \"gpuvet " GPUVET_VERSION "\"\n.nh\n.ad l\n";
+  out += ".SH NAME\ngpuvet \\- check that a framework, CUDA, cuDNN, driver and GPU fit together\n";
+  Strings synopses;
+  for (const Usage& command : program.commands) synopses.push_back(man_synopsis(command));
+  out += formatted(".SH SYNOPSIS\n{}\n", roff(join(synopses, "\n")));
+  out += formatted(".SH DESCRIPTION\n{}\n{}", roff(program.description), man_parameters(program));
+  out += man_entry("`-h`, `--help`", "List the commands, or after a command its options") + ".SH COMMANDS\n";
+  for (const Usage& command : program.commands)
+    out += formatted(".SS {}\n{}.\n{}", roff(command.name), roff(command.description), man_parameters(command));
+  out += ".SH EXIT STATUS\n";
+  out += man_entry("0", "The verdict is `ok` or `degraded`");
+  out += man_entry("1", "The verdict is `broken`, or with `--strict` also `degraded`");
+  out += man_entry("2", "A wrong call or an unreadable input");
+  out += man_entry("3", "The verdict is `unknown`: nothing wrong was found, but too little is known");
+  out += formatted(".SH FINDINGS\n{}\n", roff("`gpuvet help` CODE says more about each."));
+  for (const CodeHelp& page : load_code_help()) out += man_entry(formatted("`{}`", name_of(page.code)), page.title);
+  return out;
+}
+
+std::string bash_offer(const Offer& offer) {
+  if (offer.kind == Offer::choice) return formatted("choices='{}'", join(offer.choices, " "));
+  if (offer.kind == Offer::nothing) return "choices=";
+  return offer.kind == Offer::files ? "paths=default" : "paths=dirnames";
+}
+
+std::string bash_command(const Usage& command, const Usage& program) {
+  std::string out = formatted("    {})\n      case $previous in\n", command.name);
+  Strings options;
+  for (const Parameter& option : command.options) {
+    append(options, option.names);
+    if (!option.value.empty())
+      out += formatted("        {}) {} ;;\n", join(option.names, "|"), bash_offer(offer_for(option, program)));
+  }
+  return out + formatted("        *) options='{}' {} ;;\n      esac ;;\n", join(options, " "),
+                         bash_offer(offer_for_positionals(command, program)));
+}
+
+// Needs no helper of bash-completion, which old servers may lack.
+constexpr std::string_view bash_script = R"sh(# shellcheck shell=bash
+_gpuvet() {
+  local word=$2 previous=$3 commands='@COMMANDS@' command='' options='' choices='' paths='' i
+  # bash makes three words of --option=value.
+  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
+  for ((i = 1; i < COMP_CWORD; i++)); do
+    if [[ ${COMP_WORDS[i]} == -- ]]; then
+      ((i + 1 == COMP_CWORD)) && mapfile -t COMPREPLY < <(compgen -c -- "$word")
+      compopt -o default
+      return
+    fi
+    [[ -z $command && " $commands " == *" ${COMP_WORDS[i]} "* ]] && command=${COMP_WORDS[i]}
+  done
+  case ${command:-@DEFAULT@} in
+@CASES@  esac
+  [[ -z $command && -n $options ]] && choices=$commands options+=' --version'
+  [[ $word == -* ]] && choices=$options
+  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+  [[ -z $paths ]] || compopt -o "$paths"
+}
+complete -F _gpuvet gpuvet
+)sh";
+
+std::string zsh_offer(const Offer& offer) {
+  if (offer.kind == Offer::choice) return formatted("({})", join(offer.choices, " "));
+  if (offer.kind == Offer::nothing) return " ";
+  return offer.kind == Offer::files ? "_files" : "_files -/";
+}
+
+std::string zsh_command(const Usage& command, const Usage& program) {
+  Strings specs;
+  for (const Parameter& option : command.options) {
+    const std::string text = replaced(replaced(option.description, "]", "\\]"), ":", "\\:");
+    const std::string value =
+        option.value.empty() ? "" : formatted(":{}:{}", option.value, zsh_offer(offer_for(option, program)));
+    for (const std::string& name : option.names) {
+      const char* joined = !value.empty() && name.starts_with("--") ? "=" : "";
+      specs.push_back(formatted("{}{}{}[{}]{}", option.repeats ? "*" : "", name, joined, text, value));
+    }
+  }
+  for (const Parameter& each : command.positionals)
+    specs.push_back(formatted("{}:{}:{}", each.repeats ? "*" : "", each.value, zsh_offer(offer_for(each, program))));
+  std::string out = formatted("  {}) _arguments", command.name);
+  for (const std::string& spec : specs) out += " \\\n    " + shell_quoted(spec);
+  return out + " ;;\n";
+}
+
+constexpr std::string_view zsh_script = R"sh(#compdef gpuvet
+local command=@DEFAULT@
+local -a names=(@COMMANDS@) described=(@DESCRIPTIONS@)
+local -i at=${words[(i)(${(j:|:)~names})]} dashes=${words[(i)--]}
+if (( dashes < CURRENT )); then
+  shift $dashes words
+  (( CURRENT -= dashes ))
+  _normal
+  return
+elif (( at < CURRENT )); then
+  command=$words[at]
+  words[at]=()
+  (( CURRENT-- ))
+elif (( CURRENT == 2 )); then
+  if [[ $PREFIX == -* ]]; then compadd -- --version; else _describe command described; fi
+fi
+case $command in
+@CASES@esac
+)sh";
+
+std::string fish_quoted(std::string_view text) {
+  return "'" + replaced(replaced(text, "\\", "\\\\"), "'", "\\'") + "'";
+}
+
+std::string fish_offer(const Offer& offer) {
+  if (offer.kind == Offer::choice) return "-f -a " + fish_quoted(join(offer.choices, " "));
+  if (offer.kind == Offer::nothing) return "-f";
+  return offer.kind == Offer::files ? "-F" : "-f -a '(__fish_complete_directories)'";
+}
+
+std::string fish_command(const Usage& command, const Usage& program) {
+  const std::string start = formatted("complete -c gpuvet -n '__gpuvet_is {}'", command.name);
+  std::string out =
+      formatted("complete -c gpuvet -n __fish_use_subcommand -a {} -d {}\n{} {}\n", command.name,
+                fish_quoted(command.description), start, fish_offer(offer_for_positionals(command, program)));
+  if (starts_a_program(command)) out += start + " -a '(__gpuvet_complete_program)'\n";
+  for (const Parameter& option : command.options) {
+    out += start;
+    for (const std::string& name : option.names)
+      out += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
+    if (!option.value.empty()) out += " -r " + fish_offer(offer_for(option, program));
+    out += formatted(" -d {}\n", fish_quoted(option.description));
+  }
+  return out;
+}
+
+constexpr std::string_view fish_script = R"sh(function __gpuvet_is
+    for word in (commandline -opc) @DEFAULT@
+        if contains -- $word @COMMANDS@
+            test $word = $argv[1]
+            return
+        end
+    end
+end
+
+function __gpuvet_complete_program
+    set -l words (commandline -opc) (commandline -ct)
+    set -l at (contains -i -- -- $words); or return
+    set -e words[1..$at]
+    complete -C"$words"
+end
+
+complete -c gpuvet -n __fish_use_subcommand -l version -d 'Print the version'
+@CASES@)sh";
+
+std::string completion(std::string_view script, std::string (*for_command)(const Usage&, const Usage&),
+                       const Usage& program) {
+  std::string cases;
+  std::string descriptions;
+  for (const Usage& command : program.commands) {
+    cases += for_command(command, program);
+    descriptions += "\n  " + shell_quoted(command.name + ":" + command.description);
+  }
+  std::string out = replaced(script, "@DEFAULT@", default_command);
+  out = replaced(out, "@COMMANDS@", join(command_names(program), " "));
+  return replaced(replaced(out, "@DESCRIPTIONS@", descriptions), "@CASES@", cases);
+}
+
+}  // namespace
+
+int print_manual(const std::string& kind, const Usage& program) {
+  if (kind == "man") {
+    print(man_page(program));
+  } else if (kind == "bash") {
+    print(completion(bash_script, bash_command, program));
+  } else if (kind == "zsh") {
+    print(completion(zsh_script, zsh_command, program));
+  } else if (kind == "fish") {
+    print(completion(fish_script, fish_command, program));
+  } else {
+    throw Error(formatted("{} takes man, bash, zsh or fish", manual_argument));
+  }
+  return exit_ok;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace gpuvet {
+
+/// An option or a positional argument.
+struct Parameter {
+  Strings names;      ///< With their dashes. A positional has none.
+  std::string value;  ///< What to give it, such as DIR. A flag has none.
+  std::string description;
+  bool required = false;
+  bool repeats = false;
+};
+
+/// The program or one of its commands, as the parser knows it.
+struct Usage {
+  std::string name;
+  std::string description;
+  std::string footer;
+  std::vector<Parameter> positionals;
+  std::vector<Parameter> options;
+  std::vector<Usage> commands;
+};
+
+/// The build calls the program with this, so that the man page and the completions follow the parser.
+constexpr std::string_view manual_argument = "--write-manual";
+
+/// `kind` is man, bash, zsh or fish.
+int print_manual(const std::string& kind, const Usage& program);
+
+}  // namespace gpuvet
