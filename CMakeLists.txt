@@ -62,6 +62,7 @@ target_link_options(gpuvet PRIVATE -static-libstdc++ -static-libgcc)
 install(TARGETS gpuvet)
 
 include(cmake/library.cmake)
+include(cmake/install.cmake)
 
 if(GPUVET_TESTS)
   enable_testing()

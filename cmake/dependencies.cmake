@@ -1,5 +1,6 @@
 # Each library is used by one source file. The program links them statically where an archive exists. libgpuvet links
-# the shared ones, since distributions do not build their archives for use inside a shared library.
+# the shared ones, since distributions do not build their archives for use inside a shared library. Those of a
+# release are built for it, and go into both.
 add_library(gpuvet_headers INTERFACE)
 foreach(header CLI/CLI.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h minizip/unzip.h expat.h re2/re2.h yaml.h
                archive.h openssl/sha.h)
@@ -8,16 +9,27 @@ foreach(header CLI/CLI.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h minizip/un
   target_include_directories(gpuvet_headers SYSTEM INTERFACE "${${name}_FOLDER}")
 endforeach()
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(RE2 REQUIRED re2)
-# Newer releases of RE2 also need Abseil.
-list(REMOVE_ITEM RE2_LIBRARIES pthread)
+if(GPUVET_RELEASE_TOOLCHAIN)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(RE2_LIBRARIES re2)
+else()
+  find_package(PkgConfig REQUIRED)
+  # Newer releases of RE2 also need Abseil.
+  pkg_check_modules(RE2 REQUIRED re2)
+  list(REMOVE_ITEM RE2_LIBRARIES pthread)
+endif()
 foreach(name ${RE2_LIBRARIES} minizip z expat yaml)
   find_library(${name}_LIBRARY NAMES lib${name}.a ${name} NAMES_PER_DIR REQUIRED)
   find_library(${name}_SHARED_LIBRARY NAMES ${name} REQUIRED)
   list(APPEND static_dependencies "${${name}_LIBRARY}")
   list(APPEND shared_dependencies "${${name}_SHARED_LIBRARY}")
 endforeach()
+# Where GNU libiconv is installed, as by conda-forge, its header hides that of glibc.
+find_library(iconv_LIBRARY iconv)
+if(iconv_LIBRARY AND NOT GPUVET_RELEASE_TOOLCHAIN)
+  list(APPEND static_dependencies "${iconv_LIBRARY}")
+  list(APPEND shared_dependencies "${iconv_LIBRARY}")
+endif()
 list(APPEND static_dependencies -lpthread -ldl)
 list(APPEND shared_dependencies -lpthread -ldl)
 

@@ -12,18 +12,35 @@ add_library(gpuvet_shared SHARED ${library_objects})
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: gpuvet_*; local: *; };\n")
 target_link_options(gpuvet_shared PRIVATE "LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map,--gc-sections")
 target_link_libraries(gpuvet_shared PRIVATE ${shared_dependencies})
-set_target_properties(gpuvet_shared PROPERTIES EXPORT_NAME gpuvet VERSION ${PROJECT_VERSION} SOVERSION 0
-                                               INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(gpuvet_shared PROPERTIES EXPORT_NAME gpuvet VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+if(GPUVET_RELEASE_TOOLCHAIN)
+  # A release holds its libraries, and the C++ library too: its host's may be ten years older.
+  target_link_options(gpuvet_shared PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined)
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.a OUTPUT_VARIABLE cxx_library
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(absorbed_libraries ${static_dependencies} "${cxx_library}")
+  list(FILTER absorbed_libraries INCLUDE REGEX "[.]a$")
+  set(strip_option --strip-debug)
+  # The C++ library has unique symbols, which can be made local only after they are made weak.
+  set(weaken_command COMMAND "${CMAKE_OBJCOPY}" --wildcard "--weaken-symbol=_Z*" whole_library.o)
+  set(needed_libraries -lpthread -ldl -lm)
+else()
+  set_target_properties(gpuvet_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set(needed_libraries ${shared_dependencies} -lstdc++ -lm)
+endif()
 
 # One object in which only the C interface is global, so that nothing in it can clash with a host's own copy of fmt.
 add_custom_command(
   OUTPUT whole_library.o
-  COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o whole_library.o ${library_objects}
+  COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -o whole_library.o ${library_objects} ${absorbed_libraries}
+          ${strip_option}
+  ${weaken_command}
   COMMAND "${CMAKE_OBJCOPY}" --wildcard "--keep-global-symbol=gpuvet_*" whole_library.o
   DEPENDS gpuvet_capi gpuvet_core gpuvet_base gpuvet_data ${library_objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(gpuvet_static STATIC "${PROJECT_BINARY_DIR}/whole_library.o")
-target_link_libraries(gpuvet_static INTERFACE ${shared_dependencies} -lstdc++ -lm)
+target_link_libraries(gpuvet_static INTERFACE ${needed_libraries})
 set_target_properties(gpuvet_static PROPERTIES EXPORT_NAME static LINKER_LANGUAGE CXX)
 
 foreach(library gpuvet_shared gpuvet_static)
@@ -36,7 +53,7 @@ add_library(gpuvet::gpuvet ALIAS gpuvet_shared)
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/gpuvet")
 write_basic_package_version_file(gpuvetConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 file(RELATIVE_PATH include_from_library "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
-list(JOIN shared_dependencies " " private_libraries)
+list(JOIN needed_libraries " " private_libraries)
 configure_file(cmake/gpuvet.pc.in gpuvet.pc @ONLY)
 install(TARGETS gpuvet_shared gpuvet_static EXPORT gpuvet)
 install(EXPORT gpuvet NAMESPACE gpuvet:: FILE gpuvetConfig.cmake DESTINATION "${package_folder}")
