@@ -1,56 +1,53 @@
-"""Times `gpuvet check` beside importing the frameworks of the same environment, both warm.
+"""Times `gpuvet check` beside the other ways to learn whether an environment's PyTorch can use the GPU.
 
-Usage: python3 bench/check_speed.py PREFIX [--modules torch,jax] [--runs N]
+Usage: python3 bench/check_speed.py PREFIX [--modules torch,jax] [--env-doctor FOLDER] [--cold] [--runs N]
+
+FOLDER comes from `pip install --target FOLDER env-doctor`. --cold empties the page cache before each run, as root.
 """
 
 import argparse
 import os
-import statistics
-import subprocess
-import time
-from dataclasses import dataclass
+import shutil
+import tempfile
 from pathlib import Path
 
-GPUVET = Path(__file__).resolve().parents[1] / "build/release/gpuvet"
+from timing import GPUVET, print_table, side_by_side
 
 
-@dataclass
-class Sample:
-    seconds: float
-    mebibytes: float
+def env_doctor(python: str, folder: Path, home: Path) -> list[str]:
+    """Its command line. Fresh copies of its own data in HOME keep it from fetching any."""
+    for cache, bundled in (("cache", "compatibility"), ("engines_cache", "inference_engines")):
+        shutil.copyfile(folder / f"env_doctor/data/{bundled}.json", home / f".env_doctor_{cache}.json")
+    start = "from env_doctor.cli import main; main()"
+    return ["env", f"HOME={home}", f"PYTHONPATH={folder}", python, "-c", start, "check"]
 
 
-def measure(command: list[str]) -> Sample:
-    # GNU time starts the command: a child of this script would inherit the script's own peak memory.
-    start = time.perf_counter()
-    result = subprocess.run(["/usr/bin/time", "--format=%M", *command], capture_output=True, text=True, check=True)
-    return Sample(time.perf_counter() - start, int(result.stderr.split()[-1]) / 1024)
+def empty_page_cache() -> None:
+    os.sync()
+    Path("/proc/sys/vm/drop_caches").write_text("3")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="a venv or conda environment")
     parser.add_argument("--modules", default="torch")
+    parser.add_argument("--env-doctor", type=Path)
+    parser.add_argument("--cold", action="store_true")
     parser.add_argument("--runs", type=int, default=7)
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+    python = str(options.prefix / "bin/python")
     commands = {
-        "gpuvet check": [str(GPUVET), "check", str(options.prefix), "--gpu", "a100", "--driver", "580"],
-        f"import {options.modules}": [str(options.prefix / "bin/python"), "-c", f"import {options.modules}"],
+        "gpuvet check": [GPUVET, "check", str(options.prefix), "--gpu", "a100", "--driver", "580"],
+        f"import {options.modules}": [python, "-c", f"import {options.modules}"],
     }
-    # The commands take turns, and the first round only warms the caches.
-    rounds = [[measure(command) for command in commands.values()] for _ in range(options.runs + 1)][1:]
-    results = [
-        Sample(statistics.median(each.seconds for each in samples), max(each.mebibytes for each in samples))
-        for samples in zip(*rounds, strict=True)
-    ]
-    for name, result in zip(commands, results, strict=True):
-        print(f"{name:32}{result.seconds * 1000:7.0f} ms{result.mebibytes:7.0f} MiB")
-    ours, theirs = results
-    print(
-        f"{theirs.seconds / ours.seconds:.0f} times faster, in 1/{theirs.mebibytes / ours.mebibytes:.0f} of the memory"
-    )
+    with tempfile.TemporaryDirectory() as home:
+        if options.env_doctor:
+            commands["collect_env"] = [python, "-m", "torch.utils.collect_env"]
+            commands["env-doctor check"] = env_doctor(python, options.env_doctor.resolve(), Path(home))
+        before_each = empty_page_cache if options.cold else lambda: None
+        print_table(commands, side_by_side(list(commands.values()), options.runs, before_each))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Times `gpuvet explain` on 10 MB and 100 MB of training log, beside `grep -ic` on the same file.
+"""Times `gpuvet explain` on a short report, and on 10 MB and 100 MB of training log beside `grep -ic`.
 
 Usage: python3 bench/explain_speed.py
 """
@@ -7,7 +7,16 @@ import random
 import tempfile
 from pathlib import Path
 
-from timing import GPUVET, measure
+from timing import GPUVET, measure, print_table, side_by_side
+
+NVIDIA_SMI = Path(__file__).resolve().parents[1] / "tests/fixtures/h200/nvidia-smi.txt"
+REPORT = """PyTorch version: 2.4.1+cu121
+CUDA used to build PyTorch: 12.1
+Python version: 3.11.7
+Traceback (most recent call last):
+  File "train.py", line 31, in <module>
+RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 1, 0) but found runtime version (8, 9, 7).
+"""
 
 
 def write_log(path: Path, megabytes: int) -> None:
@@ -21,6 +30,9 @@ def write_log(path: Path, megabytes: int) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
+        short = Path(folder) / "report.txt"
+        short.write_text(NVIDIA_SMI.read_text() + REPORT)
+        print_table(["a short report"], side_by_side([[GPUVET, "explain", str(short)]], 31))
         for megabytes in (10, 100):
             path = Path(folder) / "train.log"
             write_log(path, megabytes)

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,3 +44,10 @@ def side_by_side(
         Sample(statistics.median(each.seconds for each in samples), max(each.mebibytes for each in samples))
         for samples in zip(*rounds, strict=True)
     ]
+
+
+def print_table(names: Iterable[str], samples: Sequence[Sample]) -> None:
+    """Each is compared with the first."""
+    for name, each in zip(names, samples, strict=True):
+        ratio = each.seconds / samples[0].seconds
+        print(f"{name:32}{each.seconds * 1000:9.1f} ms{each.mebibytes:7.0f} MiB{ratio:8.1f} times")

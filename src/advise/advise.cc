@@ -105,7 +105,7 @@ class Adviser {
     if (!has_wheels(cuda) || brings == Recipe::Brings::pins) return wheels;
     for (const std::string& id : offer.uses()) {
       const Component& component = *catalog_->component(id);
-      const std::string name = wheel_name(*catalog_, component, cuda);
+      const std::string name = wheel_name(component, cuda);
       const std::optional<std::string> suffix = suffix_for_cuda(component, cuda);
       if (id == "cudnn") {
         wheels.push_back(name + "==" +

@@ -55,6 +55,17 @@ void add_once(std::vector<T>& list, const std::type_identity_t<T>& value) {
   if (!contains(list, value)) list.push_back(value);
 }
 
+/// Stable, and calls `key` once for each element.
+template <class T, class Key>
+void sort_by(std::vector<T>& list, Key key) {
+  std::vector<std::pair<std::invoke_result_t<Key, const T&>, std::size_t>> order;
+  for (const T& each : list) order.emplace_back(key(each), order.size());
+  std::sort(order.begin(), order.end());
+  std::vector<T> sorted;
+  for (const auto& each : order) sorted.push_back(std::move(list[each.second]));
+  list = std::move(sorted);
+}
+
 template <class T>
 void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());

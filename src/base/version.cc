@@ -5,19 +5,26 @@
 
 namespace gpuvet {
 
-Version::Version(std::initializer_list<int> fields) : fields_(fields) {
-  for (const int field : fields_) text_ += (text_.empty() ? "" : ".") + std::to_string(field);
+Version::Version(std::initializer_list<int> fields) {
+  for (const int field : fields) {
+    add(field);
+    text_ += (text_.empty() ? "" : ".") + std::to_string(field);
+  }
+}
+
+void Version::add(int field) {
+  if (size_ < fields_.size()) fields_.at(size_++) = field;
 }
 
 std::optional<Version> Version::parse(std::string_view text) {
   constexpr std::size_t most_digits = 9;
   Version version;
-  version.fields_.reserve(4);
+
   for (std::size_t start = 0; start <= text.size();) {
     const std::string_view field = text.substr(start, text.find('.', start) - start);
     const std::optional<std::int64_t> number = parse_integer(field);
     if (!number || field.size() > most_digits || field.starts_with('-')) return std::nullopt;
-    version.fields_.push_back(static_cast<int>(*number));
+    version.add(static_cast<int>(*number));
     start += field.size() + 1;
   }
   version.text_ = text;
@@ -32,17 +39,17 @@ std::optional<Version> Version::parse_prefix(std::string_view text) {
 
 Version Version::first(std::size_t count) const {
   if (count >= size()) return *this;
-  Strings written = split(text_, ".");
-  written.resize(count);
   Version shorter = *this;
-  shorter.fields_.resize(count);
-  shorter.text_ = join(written, ".");
+  shorter.size_ = static_cast<std::uint8_t>(count);
+  std::size_t end = 0;
+  for (std::size_t i = 0; i < count; ++i) end = text_.find('.', end + 1);
+  shorter.text_.resize(end);
   return shorter;
 }
 
 std::weak_ordering Version::operator<=>(const Version& other) const {
   for (std::size_t i = 0; i < std::min(size(), other.size()); ++i) {
-    if (fields_[i] != other.fields_[i]) return fields_[i] <=> other.fields_[i];
+    if ((*this)[i] != other[i]) return (*this)[i] <=> other[i];
   }
   return std::weak_ordering::equivalent;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,8 +21,8 @@ class Version {
   /// The dotted numbers that `text` starts with: "2.10.0+cu128" gives 2.10.0.
   static std::optional<Version> parse_prefix(std::string_view text);
 
-  [[nodiscard]] int operator[](std::size_t index) const { return index < fields_.size() ? fields_[index] : 0; }
-  [[nodiscard]] std::size_t size() const { return fields_.size(); }
+  [[nodiscard]] int operator[](std::size_t index) const { return index < size_ ? fields_.at(index) : 0; }
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Version first(std::size_t count) const;
   /// As it was written, so driver 470.82.01 keeps its zero.
   [[nodiscard]] const std::string& str() const { return text_; }
@@ -31,7 +33,10 @@ class Version {
 
  private:
   Version() = default;
-  std::vector<int> fields_;
+  void add(int field);
+
+  std::array<int, 7> fields_{};  ///< Later ones are kept only in the text.
+  std::uint8_t size_ = 0;
   std::string text_;
 };
 

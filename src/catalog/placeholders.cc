@@ -5,6 +5,13 @@ namespace {
 
 constexpr int first_without_suffix = 13;
 
+Variables name_placeholders(const Version& cuda) {
+  const std::string major = cuda.first(1).str();
+  return {{"cuda", major},
+          {"cuda_tag", replaced(cuda.first(2).str(), ".", "")},
+          {"old_suffix", cuda[0] < first_without_suffix ? "-cu" + major : ""}};
+}
+
 }  // namespace
 
 std::string fill_in(std::string_view text, const Variables& values) {
@@ -27,10 +34,7 @@ bool is_complete(std::string_view text, const Variables& values) {
 }
 
 Variables cuda_placeholders(const Catalog& catalog, const Version& cuda) {
-  const std::string major = cuda.first(1).str();
-  Variables values = {{"cuda", major},
-                      {"cuda_tag", replaced(cuda.first(2).str(), ".", "")},
-                      {"old_suffix", cuda[0] < first_without_suffix ? "-cu" + major : ""}};
+  Variables values = name_placeholders(cuda);
   for (const Component& component : catalog.components) {
     if (const std::optional<std::string> suffix = suffix_for_cuda(component, cuda))
       values["so:" + component.id] = *suffix;
@@ -38,8 +42,8 @@ Variables cuda_placeholders(const Catalog& catalog, const Version& cuda) {
   return values;
 }
 
-std::string wheel_name(const Catalog& catalog, const Component& component, const Version& cuda) {
-  return fill_in(component.pip, cuda_placeholders(catalog, cuda));
+std::string wheel_name(const Component& component, const Version& cuda) {
+  return fill_in(component.pip, name_placeholders(cuda));
 }
 
 std::string wheel_folder(const Component& component, const Version& cuda) {

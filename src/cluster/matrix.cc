@@ -51,7 +51,7 @@ MatrixRow row_of(Session& session, const std::vector<Column>& columns) {
   for (const Column& column : columns) {
     row.cells.push_back(column.same_as < row.cells.size()
                             ? row.cells[column.same_as]
-                            : cell_of(diagnose(resolver, session.scenario_on(column.machine))));
+                            : cell_of(diagnose_briefly(resolver, session.scenario_on(column.machine))));
     if (column.before) row.cells.back().before = verdict_for(resolver, session.scenario_on(*column.before));
   }
   return row;

@@ -151,7 +151,8 @@ void Playback::follow(const Edge& edge) {
   // Listed first, since the link map grows meanwhile.
   std::vector<const Loaded*> openers;
   for (const Loaded& each : map_.loaded()) {
-    if (part_of(each.object->soname) == edge.from) openers.push_back(&each);
+    const std::string& soname = each.object->soname;
+    if (soname.starts_with(edge.from) && part_of(soname) == edge.from) openers.push_back(&each);
   }
   for (const Loaded* each : openers) {
     const Loaded& opener = *each;

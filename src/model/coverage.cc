@@ -1,15 +1,16 @@
 #include "model/coverage.h"
 
 #include <map>
-#include <set>
 
 namespace gpuvet {
 namespace {
 
+// How many architectures it was built for.
 std::size_t width(const Container& container) {
-  std::set<Capability> architectures;
-  for (const GpuTarget& target : container.sass) architectures.insert(target.capability);
-  for (const PtxTarget& ptx : container.ptx) architectures.insert(ptx.target.capability);
+  std::vector<Capability> architectures;
+  architectures.reserve(container.sass.size() + container.ptx.size());
+  for (const GpuTarget& target : container.sass) add_once(architectures, target.capability);
+  for (const PtxTarget& ptx : container.ptx) add_once(architectures, ptx.target.capability);
   return architectures.size();
 }
 
@@ -38,8 +39,10 @@ std::vector<GpuCode::Group> general_containers(const GpuCode& code) {
   std::vector<GpuCode::Group> general = running_containers(code);
   // Squared, so that neither many narrow containers nor one very wide one sets the norm.
   std::map<std::size_t, std::size_t> weights;
-  for (const auto& [container, count] : general)
-    weights[width(container)] += static_cast<std::size_t>(count) * width(container) * width(container);
+  for (const auto& [container, count] : general) {
+    const std::size_t its_width = width(container);
+    weights[its_width] += static_cast<std::size_t>(count) * its_width * its_width;
+  }
   const auto usual = std::max_element(weights.begin(), weights.end(),
                                       [](const auto& a, const auto& b) { return a.second < b.second; });
   std::erase_if(general, [&](const GpuCode::Group& group) { return width(group.container) * 2 <= usual->first; });

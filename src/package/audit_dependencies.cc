@@ -52,7 +52,7 @@ class SupplyCheck {
   // The CUDA major in a wheel's name, 13 or later for one without, and 0 if it is not this component's.
   [[nodiscard]] int major_in_name(const Requirement& requirement) const {
     for (const DriverFloor& family : catalog_->driver_floors) {
-      if (requirement.name == wheel_name(*catalog_, *component_, family.cuda)) return family.cuda[0];
+      if (requirement.name == wheel_name(*component_, family.cuda)) return family.cuda[0];
     }
     return 0;
   }

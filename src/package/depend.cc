@@ -22,7 +22,7 @@ std::string requirement_for(const NeededLibrary& library, const Catalog& catalog
   if (major && !published.empty() &&
       !any(published, [&](const std::string& each) { return each.starts_with(formatted("{}.", *major)); }))
     throw Error(formatted("NVIDIA has no wheel with {} for CUDA {}. Use --vendor", library.soname, family));
-  const std::string name = wheel_name(catalog, component, family);
+  const std::string name = wheel_name(component, family);
   if (!major)
     return mentions(name, formatted("-cu{}", family))
                ? name
@@ -75,7 +75,7 @@ Strings depend_on_wheels(Stage& stage, const Contents& contents, const PackageNe
     add_once(requirements, requirement_for(library, catalog));
     add_once(folders, wheel_folder(*library.component, *library.cuda));
     for (const DriverFloor& family : catalog.driver_floors)
-      superseded.push_back(wheel_name(catalog, *library.component, family.cuda));
+      superseded.push_back(wheel_name(*library.component, family.cuda));
     if (library.component->id == "cudnn" && !library.lowest)
       remarks.emplace_back(
           "Its files do not tell which cuDNN it was built with, so any of the major is allowed. --built-with cudnn=X.Y "

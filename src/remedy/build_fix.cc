@@ -57,7 +57,7 @@ class BuildSearch {
       const bool is_a_leap = !offered && at_.build().cuda && offer.release->cuda[0] > at_.build().cuda->version[0];
       return std::tuple(is_a_leap, !is_same_release(offer), distance < 0, std::abs(distance), is_beyond_driver);
     };
-    std::stable_sort(offers.begin(), offers.end(), [&](const Offer& a, const Offer& b) { return rank(a) < rank(b); });
+    sort_by(offers, rank);
     return offers;
   }
 

@@ -9,13 +9,12 @@ namespace gpuvet {
 namespace {
 
 // Where a package of NVIDIA's keeps a component's files; nothing if it is not that component's.
-std::optional<std::string> folder_in(const Package& package, const Component& component, const Version& cuda,
-                                     const Catalog& catalog) {
+std::optional<std::string> folder_in(const Package& package, const Component& component, const Version& cuda) {
   if (package.installer == Installer::conda) {
     if (package.name != component.conda && package.name != "lib" + component.conda) return std::nullopt;
     return path_in(folder_of(folder_of(package.metadata)), "lib");
   }
-  if (wheel_name(catalog, component, cuda) != package.name) return std::nullopt;
+  if (wheel_name(component, cuda) != package.name) return std::nullopt;
   return path_in(folder_of(package.metadata), wheel_folder(component, cuda));
 }
 
@@ -30,14 +29,13 @@ void expect_files_back(const Trial& trial, const Finding& fault, Change& change)
     const std::optional<Version> version = Version::parse_prefix(package.version);
     if (!contains(change.restored, package.name) || !version) continue;
     for (const Component& component : trial.catalog().components) {
-      const Version* cuda = find_first(families, [&](const Version& each) {
-        return folder_in(package, component, each, trial.catalog()).has_value();
-      });
+      const Version* cuda =
+          find_first(families, [&](const Version& each) { return folder_in(package, component, each).has_value(); });
       if (cuda == nullptr) continue;
       const Identity identity = {.component = component.id,
                                  .version = Fact{version->first(component.fields), "the package " + package.name},
                                  .cuda = *cuda};
-      change.libraries.push_back({identity, *folder_in(package, component, *cuda, trial.catalog())});
+      change.libraries.push_back({identity, *folder_in(package, component, *cuda)});
     }
   }
 }

@@ -5,6 +5,7 @@
 #include "remedy/shadowing.h"
 #include "rules/conclude.h"
 #include "rules/explain.h"
+#include "rules/needs.h"
 #include "rules/rules.h"
 
 namespace gpuvet {
@@ -22,6 +23,10 @@ Verdict verdict_for(Resolver& resolver, const Scenario& scenario) {
 }
 
 Report diagnose(Resolver& resolver, const Scenario& scenario, const std::vector<Probed>& probed) {
+  return with_needs(diagnose_briefly(resolver, scenario, probed), resolver.catalog());
+}
+
+Report diagnose_briefly(Resolver& resolver, const Scenario& scenario, const std::vector<Probed>& probed) {
   const Catalog& catalog = resolver.catalog();
   Stack stack = resolver.stack(scenario);
   for (std::size_t i = 0; i < probed.size(); ++i) stack.workloads[i].probed = probed[i];

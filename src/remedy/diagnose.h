@@ -9,6 +9,8 @@ namespace gpuvet {
 /// each consumer.
 Report diagnose(Resolver& resolver, const Scenario& scenario, const std::vector<Probed>& probed = {});
 Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog);
+/// Without what the target needs of any machine.
+Report diagnose_briefly(Resolver& resolver, const Scenario& scenario, const std::vector<Probed>& probed = {});
 /// Its verdict alone, which needs no search for fixes.
 Verdict verdict_for(Resolver& resolver, const Scenario& scenario);
 

@@ -10,7 +10,7 @@ std::string filled(const std::string& text, const Version& cuda) {
   return fill_in(text, {{"cuda", cuda.first(1).str()}, {"cuda_tag", replaced(cuda.first(2).str(), ".", "")}});
 }
 
-auto order_of(const Version& version) { return std::tuple(version[0], version[1], version[2], version[3]); }
+auto newest_first(const Version& version) { return std::tuple(-version[0], -version[1], -version[2], -version[3]); }
 
 }  // namespace
 
@@ -28,8 +28,9 @@ std::string Offer::str() const { return formatted("{} {} for CUDA {}", framework
 
 std::optional<std::string> Offer::companion(const Catalog& catalog, const std::string& name) const {
   for (const Release& row : catalog.releases) {
+    if (!row.companions.contains(name) || row.framework != framework->id) continue;
     const auto place = std::find(row.published.begin(), row.published.end(), version);
-    if (row.framework == framework->id && place != row.published.end() && row.companions.contains(name))
+    if (place != row.published.end())
       return row.companions.at(name)[static_cast<std::size_t>(place - row.published.begin())];
   }
   return std::nullopt;
@@ -95,7 +96,7 @@ Workload Offer::workload(const std::optional<Version>& cudnn) const {
 
 std::vector<Offer> offers_of(const Catalog& catalog, const Framework& framework, bool from_conda,
                              const std::optional<Version>& also) {
-  std::vector<std::pair<Version, Offer>> found;
+  std::vector<Offer> offers;
   const bool is_listed = !also || any(catalog.releases, [&](const Release& row) {
     return row.framework == framework.id && row.conda.empty() != from_conda && contains(row.published, also->str());
   });
@@ -108,15 +109,12 @@ std::vector<Offer> offers_of(const Catalog& catalog, const Framework& framework,
     if (!is_listed && also->size() > 2 && recipe != nullptr && row.version.size() > 1 && row.version == *also &&
         !versions.empty())
       versions.push_back(also->str());
-    for (const std::string& version : versions)
-      found.emplace_back(*Version::parse_prefix(version), Offer{&framework, &row, recipe, version});
+    for (const std::string& version : versions) offers.push_back({&framework, &row, recipe, version});
   }
-  const auto rank = [](const std::pair<Version, Offer>& each) {
-    return std::tuple(order_of(each.first), each.second.release->is_default, order_of(each.second.release->cuda));
-  };
-  std::stable_sort(found.begin(), found.end(), [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
-  std::vector<Offer> offers;
-  for (auto& each : found) offers.push_back(std::move(each.second));
+  sort_by(offers, [](const Offer& each) {
+    return std::tuple(newest_first(*Version::parse_prefix(each.version)), !each.release->is_default,
+                      newest_first(each.release->cuda));
+  });
   return offers;
 }
 

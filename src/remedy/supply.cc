@@ -52,7 +52,7 @@ Supply::Supply(const Trial& trial, std::size_t workload, const Version& cuda, St
 
 std::string Supply::name_of(const Wanted& wanted) const {
   const Component& component = *wanted.component;
-  if (installer_ != Installer::conda) return wheel_name(at_.catalog(), component, wanted.cuda);
+  if (installer_ != Installer::conda) return wheel_name(component, wanted.cuda);
   return component.is_in_toolkit() && wanted.cuda[0] < first_split_in_conda ? "cudatoolkit" : component.conda;
 }
 

@@ -67,8 +67,18 @@ void restore_packages(const Change& change, Stack& stack) {
   std::erase_if(stack.overlaps, [&](const Overlap& overlap) { return any(overlap.packages, is_restored); });
 }
 
+// Of a build that is replaced, only its driver is looked at.
+bool needs_planned_files(const Change& change, const Target& target) {
+  if (!change.links.empty()) return true;
+  const auto stays = [&](const Consumer& consumer) {
+    return !any(change.builds, [&](const Workload& each) { return each.build.id == consumer.build.id; });
+  };
+  return any(change.libraries,
+             [&](const PlannedLibrary& library) { return library.identity.driver || any(target.consumers, stays); });
+}
+
 Resolver& resolver_for(const Change& change, Resolver& base) {
-  if (change.libraries.empty() && change.links.empty()) return base;
+  if (!needs_planned_files(change, base.inventory().target())) return base;
   Strings name;
   for (const PlannedLibrary& library : change.libraries) {
     const Identity& identity = library.identity;

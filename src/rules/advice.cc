@@ -17,9 +17,10 @@ Fix general(std::string summary) {
 std::optional<std::string> usable_toolkits(const Case& at) {
   std::vector<Version> usable;
   const std::optional<Version> offered = at.driver().cuda;
+  std::vector<const Architecture*> rows;
+  for (const Gpu* gpu : at.gpus()) rows.push_back(at.catalog().architecture(*gpu->capability));
   for (const Toolkit& toolkit : at.catalog().toolkits) {
-    const bool misses_a_gpu = any(at.gpus(), [&](const Gpu* gpu) {
-      const Architecture* row = at.catalog().architecture(*gpu->capability);
+    const bool misses_a_gpu = any(rows, [&](const Architecture* row) {
       return row == nullptr || toolkit.version < row->first_toolkit ||
              (row->last_toolkit && toolkit.version > *row->last_toolkit);
     });

@@ -4,7 +4,7 @@
 
 #include "base/format.h"
 #include "base/path.h"
-#include "rules/needs.h"
+
 #include "rules/stack_table.h"
 
 namespace gpuvet {
@@ -116,8 +116,7 @@ Report conclude(Stack stack, Judgement judgement, const Catalog& catalog) {
     const auto concerns_it = [&](const Finding& finding) {
       return finding.subject.empty() || finding.subject == subject || finding.subject == workload.build.host;
     };
-    report.workloads.push_back(
-        {subject, verdict_of(judgement, concerns_it), needs_of({report.stack, workload, catalog})});
+    report.workloads.push_back({subject, verdict_of(judgement, concerns_it)});
   }
   soften_for_working_workloads(report, judgement.findings);
   report.verdict = verdict_of(judgement, [](const Finding& /*each*/) { return true; });

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "rules/advice.h"
 #include "rules/conclude.h"
+#include "rules/needs.h"
 #include "rules/rules.h"
 
 namespace gpuvet {
@@ -192,7 +193,7 @@ Report explain(Stack stack, const Catalog& catalog) {
   say_which_cuda_counts(at, judgement);
 
   stack.all_are_used = true;
-  Report report = conclude(std::move(stack), std::move(judgement), catalog);
+  Report report = with_needs(conclude(std::move(stack), std::move(judgement), catalog), catalog);
   std::stable_partition(report.findings.begin(), report.findings.end(),
                         [](const Finding& each) { return !each.is_aside; });
   // What the text shows comes first, unless it is harmless and something else is not.

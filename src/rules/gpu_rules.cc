@@ -32,21 +32,38 @@ bool is_small_program(const Build& build, const GpuCode& code) {
          count_of(running_containers(code)) <= most_sources;
 }
 
+/// A file, with the containers that decide on which GPUs it runs.
+struct JudgedCode {
+  const DeviceCode* file;
+  bool is_small;
+  std::vector<GpuCode::Group> containers;
+};
+
+// What is required and largest speaks first; one finding of each kind is enough for a GPU.
+std::vector<JudgedCode> code_to_judge(const Case& at) {
+  std::vector<JudgedCode> all;
+  for (const DeviceCode& file : at.workload().code) {
+    const bool is_small = is_small_program(at.build(), *file.code);
+    all.push_back({&file, is_small, is_small ? running_containers(*file.code) : general_containers(*file.code)});
+  }
+  const auto weight = [](const JudgedCode& each) {
+    return std::pair(each.file->need, count_of(each.file->code->groups));
+  };
+  std::stable_sort(all.begin(), all.end(),
+                   [&](const JudgedCode& a, const JudgedCode& b) { return weight(a) > weight(b); });
+  return all;
+}
+
 /// One file's code against one GPU.
 class CodeCheck {
  public:
-  CodeCheck(const Case& at, const Gpu& gpu, const DeviceCode& file)
-      : at_(&at),
-        gpu_(&gpu),
-        file_(&file),
-        is_small_(is_small_program(at.build(), *file.code)),
-        containers_(is_small_ ? running_containers(*file.code) : general_containers(*file.code)) {}
+  CodeCheck(const Case& at, const Gpu& gpu, const JudgedCode& code) : at_(&at), gpu_(&gpu), code_(&code) {}
 
   void run(Judgement& judgement) const {
-    if (containers_.empty()) return;
+    if (code_->containers.empty()) return;
     const Capability capability = *gpu_->capability;
-    const Coverage coverage = coverage_of(containers_, capability, at_->is_set("CUDA_FORCE_PTX_JIT"));
-    if (is_small_ && coverage.has_holes && !coverage.unanimous && !at_->is_set("CUDA_FORCE_PTX_JIT")) {
+    const Coverage coverage = coverage_of(code_->containers, capability, at_->is_set("CUDA_FORCE_PTX_JIT"));
+    if (code_->is_small && coverage.has_holes && !coverage.unanimous && !at_->is_set("CUDA_FORCE_PTX_JIT")) {
       Finding* finding = add(judgement, Code::gpu_too_new, "some-kernels-missing", Severity::warning,
                              formatted("only some of the kernels of {} have code for the {}; launching another fails",
                                        at_->build().label(), gpu_->name),
@@ -54,7 +71,7 @@ class CodeCheck {
       if (finding != nullptr) finding->certainty = Certainty::possible;
     } else if (coverage.service == Service::native) {
       check_tegra(judgement);
-    } else if (coverage_of(containers_, capability).service == Service::native) {
+    } else if (coverage_of(code_->containers, capability).service == Service::native) {
       const Severity severity = coverage.service == Service::none ? Severity::error : Severity::warning;
       add(judgement, Code::jit_only, "jit-forced", severity,
           "CUDA_FORCE_PTX_JIT makes the driver ignore the native code",
@@ -70,12 +87,13 @@ class CodeCheck {
   Finding* add(Judgement& judgement, Code code, const char* rule, Severity severity, std::string summary,
                std::vector<Fix> fixes) const {
     if (is_reported(judgement, *gpu_, code)) return nullptr;
-    Finding& finding = judgement.add(code, rule, std::min(severity, severity_from(file_->need)), std::move(summary));
+    Finding& finding =
+        judgement.add(code, rule, std::min(severity, severity_from(code_->file->need)), std::move(summary));
     finding.gpu = gpu_->name;
-    finding.evidence = {{"GPU", describe(*gpu_)}, {"has", describe_code(containers_)}};
-    if (!file_->path.empty()) finding.evidence.push_back({"in", file_->path});
-    if (!file_->purpose.empty()) finding.evidence.push_back({"affects", file_->purpose});
-    finding.files = {file_->path};
+    finding.evidence = {{"GPU", describe(*gpu_)}, {"has", describe_code(code_->containers)}};
+    if (!code_->file->path.empty()) finding.evidence.push_back({"in", code_->file->path});
+    if (!code_->file->purpose.empty()) finding.evidence.push_back({"affects", code_->file->purpose});
+    finding.files = {code_->file->path};
     finding.fixes = std::move(fixes);
     return &finding;
   }
@@ -83,7 +101,7 @@ class CodeCheck {
   void check_tegra(Judgement& judgement) const {
     const Architecture* architecture = at_->catalog().architecture(*gpu_->capability);
     const auto is_exact = [&](const GpuTarget& target) { return target.capability == gpu_->capability; };
-    if (architecture == nullptr || !architecture->is_tegra || any(sass_targets(containers_), is_exact)) return;
+    if (architecture == nullptr || !architecture->is_tegra || any(sass_targets(code_->containers), is_exact)) return;
     Finding* finding =
         add(judgement, Code::gpu_too_new, "tegra-needs-own-code", Severity::warning,
             formatted("{} has no code made for the {}, and NVIDIA does not promise that other code runs on a Jetson",
@@ -94,10 +112,11 @@ class CodeCheck {
 
   void report_no_code(const Coverage& coverage, Judgement& judgement) const {
     const auto is_no_newer = [&](const GpuTarget& target) { return target.capability <= gpu_->capability; };
-    const bool is_dropped = !any(sass_targets(containers_), is_no_newer) && !any(ptx_targets(containers_), is_no_newer);
+    const bool is_dropped =
+        !any(sass_targets(code_->containers), is_no_newer) && !any(ptx_targets(code_->containers), is_no_newer);
     Finding* finding = add(
         judgement, is_dropped ? Code::gpu_too_old : Code::gpu_too_new, "no-kernel-image", Severity::error,
-        formatted("{}{} has no code for the {}, which is {}", file_->need == Need::required ? "" : "a part of ",
+        formatted("{}{} has no code for the {}, which is {}", code_->file->need == Need::required ? "" : "a part of ",
                   at_->build().label(), gpu_->name,
                   is_dropped ? "older than any GPU that it was built for" : "not among the GPUs that it was built for"),
         use_another_build(*at_));
@@ -140,9 +159,7 @@ class CodeCheck {
 
   const Case* at_;
   const Gpu* gpu_;
-  const DeviceCode* file_;
-  bool is_small_;
-  std::vector<GpuCode::Group> containers_;
+  const JudgedCode* code_;
 };
 
 // With no file to read, the toolkit tells: it cannot have made native code for a generation after its own.
@@ -230,20 +247,16 @@ void check_support(const Case& at, const Gpu& gpu, const Component& component, J
 }  // namespace
 
 void check_own_gpu_code(const Case& at, Judgement& judgement) {
-  // What is required and largest speaks first; one finding of each kind is enough for a GPU.
-  std::vector<DeviceCode> files = at.workload().code;
-  const auto weight = [](const DeviceCode& file) { return std::pair(file.need, count_of(file.code->groups)); };
-  std::stable_sort(files.begin(), files.end(),
-                   [&](const DeviceCode& a, const DeviceCode& b) { return weight(a) > weight(b); });
+  const std::vector<JudgedCode> files = code_to_judge(at);
   for (const Gpu* gpu : at.gpus()) {
     // An extension picks among its files, some of which are for one generation only: its best one counts.
-    const auto service = [&](const DeviceCode& file) {
-      return coverage_of(general_containers(*file.code), *gpu->capability).service;
+    const auto is_better = [&](const JudgedCode& a, const JudgedCode& b) {
+      return coverage_of(a.containers, *gpu->capability).service < coverage_of(b.containers, *gpu->capability).service;
     };
-    const auto best = std::min_element(
-        files.begin(), files.end(), [&](const DeviceCode& a, const DeviceCode& b) { return service(a) < service(b); });
-    for (const DeviceCode& file : files) {
-      if (at.build().kind != Build::Kind::extension || &file == &*best) CodeCheck(at, *gpu, file).run(judgement);
+    if (at.build().kind != Build::Kind::extension) {
+      for (const JudgedCode& file : files) CodeCheck(at, *gpu, file).run(judgement);
+    } else if (!files.empty()) {
+      CodeCheck(at, *gpu, *std::min_element(files.begin(), files.end(), is_better)).run(judgement);
     }
     check_toolkit_knows(at, *gpu, judgement);
   }

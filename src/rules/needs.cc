@@ -7,23 +7,32 @@
 namespace gpuvet {
 namespace {
 
-// Asks the rules themselves, so that this list and the findings cannot disagree.
-Service service_on(const Case& at, Capability capability) {
+// Asks the rules themselves, so that this list and the findings cannot disagree. Each GPU is named by its capability.
+Judgement judge_on_one_of_each(const Case& at, const std::vector<const Architecture*>& architectures) {
   Stack imagined;
-  Gpu& gpu = imagined.machine.gpus.emplace_back();
-  gpu.capability = capability;
+  for (const Architecture* architecture : architectures) {
+    Gpu& gpu = imagined.machine.gpus.emplace_back();
+    gpu.capability = architecture->capability;
+    gpu.name = architecture->capability.str();
+  }
   imagined.machine.platform = Platform::windows;  // so that no libcuda of this machine counts
   const Case there(imagined, at.workload(), at.catalog());
   Judgement judgement;
   check_own_gpu_code(there, judgement);
   check_library_support(there, judgement);
-  const auto rules_it_out = [](const Finding& finding) {
-    return finding.severity == Severity::error || (finding.code != Code::jit_only && finding.rule == "library-support");
-  };
-  if (any(judgement.findings, rules_it_out)) return Service::none;
-  return any(judgement.findings, [](const Finding& finding) { return finding.code == Code::jit_only; })
-             ? Service::jit
-             : Service::native;
+  return judgement;
+}
+
+Service service_on(const Judgement& judgement, Capability capability) {
+  const std::string name = capability.str();
+  Service service = Service::native;
+  for (const Finding& finding : judgement.findings) {
+    if (finding.gpu != name) continue;
+    if (finding.severity == Severity::error || (finding.code != Code::jit_only && finding.rule == "library-support"))
+      return Service::none;
+    if (finding.code == Code::jit_only) service = Service::jit;
+  }
+  return service;
 }
 
 // "7.0 to 9.0 (Volta to Hopper), 12.0 (Blackwell)"
@@ -42,8 +51,6 @@ std::string spans_of(const std::vector<const Architecture*>& all, const std::vec
   return join(spans, ", ");
 }
 
-}  // namespace
-
 Needs needs_of(const Case& at) {
   Needs needs;
   if (!at.workload().uses_gpu()) return needs;
@@ -58,17 +65,27 @@ Needs needs_of(const Case& at) {
   if (!has_code || (at.stack().is_from_text && at.workload().code.empty())) return needs;
   std::vector<const Architecture*> architectures;
   for (const Architecture& architecture : at.catalog().architectures) {
-    if (architecture.is_tegra || !architecture.source.firm()) continue;
-    architectures.push_back(&architecture);
-    const Service service = service_on(at, architecture.capability);
+    if (!architecture.is_tegra && architecture.source.firm()) architectures.push_back(&architecture);
+  }
+  const Judgement judgement = judge_on_one_of_each(at, architectures);
+  for (const Architecture* architecture : architectures) {
+    const Service service = service_on(judgement, architecture->capability);
     if (service != Service::none)
-      (service == Service::native ? needs.native : needs.jit).push_back(architecture.capability);
+      (service == Service::native ? needs.native : needs.jit).push_back(architecture->capability);
   }
   Strings ways;
   if (!needs.native.empty()) ways.push_back(spans_of(architectures, needs.native));
   if (!needs.jit.empty()) ways.push_back(spans_of(architectures, needs.jit) + " through slow JIT");
   needs.gpus = join(ways, "; ");
   return needs;
+}
+
+}  // namespace
+
+Report with_needs(Report report, const Catalog& catalog) {
+  for (std::size_t i = 0; i < report.workloads.size(); ++i)
+    report.workloads[i].needs = needs_of({report.stack, report.stack.workloads[i], catalog});
+  return report;
 }
 
 }  // namespace gpuvet

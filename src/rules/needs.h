@@ -5,7 +5,7 @@
 
 namespace gpuvet {
 
-/// The lowest driver and the GPUs that a workload can run on, whatever this machine has.
-Needs needs_of(const Case& at);
+/// Adds the lowest driver and the GPUs that each workload can run on, whatever this machine has.
+Report with_needs(Report report, const Catalog& catalog);
 
 }  // namespace gpuvet

@@ -1,0 +1,70 @@
+"""Writes first inputs for each fuzz target, from real tools and the tests' own texts.
+
+Usage: python3 fuzz/seeds.py CORPUS GPUVET
+"""
+
+import ast
+import shutil
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+LIBRARY = """
+#include <stdio.h>
+long cudnnGetVersion(void) { return 90201; }
+long cudnnGetCudartVersion(void) { return puts("") ? 12040 : 12040; }
+__asm__(".section .nv_fatbin,\\"a\\"; .incbin \\"FATBIN\\"; .text");
+"""
+KERNEL = "__global__ void kernel(int* out) { *out = 1; }"
+
+
+def output_of(*command: str | Path, source: str = "") -> bytes:
+    return subprocess.run(command, input=source.encode(), stdout=subprocess.PIPE, check=True).stdout
+
+
+def write_fatbins(folder: Path) -> None:
+    header = struct.Struct("<HHIQ8xHHI8xQ24x")
+    entries = b"".join(header.pack(kind, 0, header.size, 8, 7, 8, 80, 0) + b".text.k\0" for kind in (1, 2))
+    (folder / "plain").write_bytes(struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries)
+    if shutil.which("nvcc"):
+        (folder.parent / "kernel.cu").write_text(KERNEL)
+        output_of("nvcc", "-fatbin", "-arch=sm_90a", folder.parent / "kernel.cu", "-o", folder / "nvcc")
+
+
+def write_libraries(folder: Path, fatbin: Path) -> None:
+    for style in ("gnu", "sysv"):
+        options = f"-Wl,--hash-style={style},-soname,libcudnn.so.9,--default-symver,-z,noseparate-code,-rpath,$ORIGIN"
+        command = ("g++", "-x", "c", "-", "-O2", "-s", "-shared", "-fPIC", options)
+        output_of(*command, "-o", folder / f"lib{style}.so", source=LIBRARY.replace("FATBIN", str(fatbin)))
+
+
+def write_texts(folder: Path) -> None:
+    nodes = ast.walk(ast.parse((ROOT / "tests/cli/test_explain.py").read_text()))
+    texts = [each.value for each in nodes if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+    for number, text in enumerate(text for text in texts if len(text) > 40):
+        (folder / str(number)).write_text(text, errors="replace")
+    for path in ROOT.glob("tests/fixtures/h200/*.txt"):
+        shutil.copy(path, folder)
+
+
+def main() -> None:
+    corpus, gpuvet = Path(sys.argv[1]).resolve(), sys.argv[2]
+    for target in ("elf", "pe", "fatbin", "ld-cache", "text", "snapshot"):
+        (corpus / target).mkdir(parents=True, exist_ok=True)
+    write_fatbins(corpus / "fatbin")
+    write_libraries(corpus / "elf", corpus / "fatbin/plain")
+    write_texts(corpus / "text")
+    # pip's launchers are real Windows programs, with imports and a version resource.
+    for path in ROOT.glob(".toolchain/python/lib/*/site-packages/pip/_vendor/distlib/t*.exe"):
+        shutil.copy(path, corpus / "pe")
+    for layout in ("old", "compat", "new"):
+        output_of("/sbin/ldconfig", "-X", "-f", "/dev/null", "-c", layout, "-C", corpus / "ld-cache" / layout)
+    shutil.copytree(ROOT / "tests/fixtures/snapshots", corpus / "snapshot", dirs_exist_ok=True)
+    snapshot = output_of(gpuvet, "snapshot", corpus / "elf/libgnu.so", "--gpu", "v100", "--driver", "470")
+    (corpus / "snapshot/library.json").write_bytes(snapshot)
+
+
+if __name__ == "__main__":
+    main()
