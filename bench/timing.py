@@ -19,31 +19,34 @@ class Sample:
     mebibytes: float
 
 
-def measure(command: Sequence[str]) -> Sample:
-    # GNU time starts the command: a child of this script would inherit the script's own peak memory.
+def run(command: Sequence[str]) -> tuple[float, bytes]:
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        result = subprocess.run(["/usr/bin/time", "--format=%M", *command], stdout=output, stderr=subprocess.PIPE)
+        result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE)
         seconds = time.perf_counter() - start
     if result.returncode == BAD_CALL or result.returncode > 3 or b"Traceback" in result.stderr:
         raise SystemExit(f"{command[0]} failed: {result.stderr.decode()}")
-    return Sample(seconds, int(result.stderr.split()[-1]) / 1024)
+    return seconds, result.stderr
+
+
+def measure(command: Sequence[str]) -> Sample:
+    # GNU time starts the command: a child of this script would inherit the script's own peak memory.
+    seconds, errors = run(["/usr/bin/time", "--format=%M", *command])
+    return Sample(seconds, int(errors.split()[-1]) / 1024)
 
 
 def side_by_side(
     commands: Sequence[Sequence[str]], runs: int, before_each: Callable[[], None] = lambda: None
 ) -> list[Sample]:
-    """The median time and highest memory of each. They take turns, and a first round only warms the caches."""
+    """The median time of each, as they take turns. A first round warms the caches, and gives the peak memory."""
 
-    def once(command: Sequence[str]) -> Sample:
+    def once(command: Sequence[str]) -> float:
         before_each()
-        return measure(command)
+        return run(command)[0]
 
-    rounds = [[once(command) for command in commands] for _ in range(runs + 1)][1:]
-    return [
-        Sample(statistics.median(each.seconds for each in samples), max(each.mebibytes for each in samples))
-        for samples in zip(*rounds, strict=True)
-    ]
+    first = [measure(command) for command in commands]
+    rounds = [[once(command) for command in commands] for _ in range(runs)]
+    return [Sample(statistics.median(times), each.mebibytes) for each, *times in zip(first, *rounds, strict=True)]
 
 
 def print_table(names: Iterable[str], samples: Sequence[Sample]) -> None:

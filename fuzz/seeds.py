@@ -40,6 +40,19 @@ def write_libraries(folder: Path, fatbin: Path) -> None:
         output_of(*command, "-o", folder / f"lib{style}.so", source=LIBRARY.replace("FATBIN", str(fatbin)))
 
 
+def write_dll(folder: Path, fatbin: Path) -> None:
+    """With an import, a version resource and GPU code."""
+    imports = struct.pack("<12xI24x", 0x1028) + b"cudart64_12.dll\0"
+    levels = b"".join(struct.pack("<14xH2I", 1, 16, 24 * level) for level in (1, 2, 3))
+    resources = levels + struct.pack("<I12x40x2I4H", 0x2058, 0xFEEF04BD, 0, 2, 9, 0, 1)
+    sections = {b".rdata": imports, b".rsrc": resources, b".nv_fatb": fatbin.read_bytes()}
+    header = b"MZ".ljust(60, b"\0") + struct.pack("<I4s2H12x2H", 64, b"PE", 0x8664, len(sections), 240, 0x2000)
+    header += struct.pack("<H106xI8x4I104x", 0x20B, 16, 0x1000, 40, 0x2000, len(resources))
+    for number, (name, content) in enumerate(sections.items(), 1):
+        header += struct.pack("<8s4I16x", name, len(content), 0x1000 * number, 512, 512 * number)
+    (folder / "small.dll").write_bytes(b"".join(each.ljust(512, b"\0") for each in (header, *sections.values())))
+
+
 def write_texts(folder: Path) -> None:
     nodes = ast.walk(ast.parse((ROOT / "tests/cli/test_explain.py").read_text()))
     texts = [each.value for each in nodes if isinstance(each, ast.Constant) and isinstance(each.value, str)]
@@ -56,9 +69,7 @@ def main() -> None:
     write_fatbins(corpus / "fatbin")
     write_libraries(corpus / "elf", corpus / "fatbin/plain")
     write_texts(corpus / "text")
-    # pip's launchers are real Windows programs, with imports and a version resource.
-    for path in ROOT.glob(".toolchain/python/lib/*/site-packages/pip/_vendor/distlib/t*.exe"):
-        shutil.copy(path, corpus / "pe")
+    write_dll(corpus / "pe", corpus / "fatbin/plain")
     for layout in ("old", "compat", "new"):
         output_of("/sbin/ldconfig", "-X", "-f", "/dev/null", "-c", layout, "-C", corpus / "ld-cache" / layout)
     shutil.copytree(ROOT / "tests/fixtures/snapshots", corpus / "snapshot", dirs_exist_ok=True)

@@ -15,10 +15,14 @@ target_link_libraries(guard_host PRIVATE gpuvet::gpuvet -lpthread -ldl)
 add_subdirectory(../examples examples)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cc)
-add_executable(unit_tests ${unit_sources})
+find_package(Python3 REQUIRED)
+add_custom_command(OUTPUT seeds COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/fuzz/seeds.py" seeds $<TARGET_FILE:gpuvet>
+                   DEPENDS gpuvet ../fuzz/seeds.py VERBATIM)
+add_executable(unit_tests ${unit_sources} ../fuzz/targets.cc seeds)
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE GPUVET_PROGRAM="$<TARGET_FILE:gpuvet>"
                                               FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
+                                              FUZZ_SEEDS="${CMAKE_CURRENT_BINARY_DIR}/seeds"
                                               NVML_DOUBLE="$<TARGET_FILE:nvml_double>")
 target_link_libraries(unit_tests PRIVATE gpuvet_core ${static_dependencies} GTest::gtest_main)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

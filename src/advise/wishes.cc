@@ -113,6 +113,8 @@ void Wishes::add(const std::string& text, const std::string& place) {
 void Wishes::add_file(FileSystem& files, const std::string& path, int depth) {
   constexpr int deepest = 16;
   if (depth > deepest) throw Error(path + ": requirements files include each other more than 16 levels deep");
+  constexpr int most_files = 1000;
+  if (++files_read > most_files) throw Error(path + ": requirements files include more than 1,000 others");
   std::string text;
   try {
     const File file = files.open(path);
@@ -123,7 +125,7 @@ void Wishes::add_file(FileSystem& files, const std::string& path, int depth) {
     throw Error(formatted("cannot read {}: {}", path, error.what()));
   }
   const std::string name = lowered(path);
-  if (name.ends_with(".toml")) return add_project(*this, parse_toml(text, path), path);
+  if (name.ends_with(".toml")) return add_project(*this, parse_toml(text, path, false), path);
   if (name.ends_with(".yml") || name.ends_with(".yaml"))
     return add_conda_file(*this, files, parse_yaml(text, path), path, depth);
   add_requirements_file(*this, files, text, path, depth);

@@ -18,6 +18,7 @@ struct Wishes {
   Strings installed;  ///< The packages beside an installed framework.
   std::string index;  ///< pip's --index-url.
   Strings unread;     ///< Entries that name a file, folder or URL.
+  int files_read = 0;
 
   /// Both throw Error on what is not a requirement.
   void add(const std::string& text, const std::string& place);

@@ -149,6 +149,7 @@ Journal::Journal(std::string folder) : folder_(std::move(folder)) {
 
 Journal::~Journal() {
   std::error_code not_empty;
+  fs::remove_all(fs::path(folder_) / "draft", not_empty);
   fs::remove(fs::path(folder_) / "lock", not_empty);
   if (fs::remove(folder_, not_empty)) fs::remove(fs::path(folder_).parent_path(), not_empty);
 }

@@ -52,8 +52,10 @@ class Document {
   std::vector<Document> items_;
 };
 
-/// These throw Error with `name` and the place of the mistake.
-Document parse_toml(std::string_view text, const std::string& name);
+// These throw Error with `name` and the place of the mistake.
+
+/// Fractions and dates are mistakes in our own files, and null in those of other tools.
+Document parse_toml(std::string_view text, const std::string& name, bool is_ours = true);
 Document parse_json(std::string_view text, const std::string& name);
 /// Every scalar is a string.
 Document parse_yaml(std::string_view text, const std::string& name);

@@ -46,12 +46,14 @@ class Prefilter {
     }
   }
 
+  // Such as (?i). A repetition after them belongs to what came before.
+  void skip_flags() {
+    while (rest_.starts_with("(?") && rest_.substr(std::min(rest_.find_first_of(":>)"), rest_.size())).starts_with(')'))
+      skip_past(")");
+  }
+
   bool group() {
-    if (take("?")) {
-      const bool is_flags_only = rest_.substr(std::min(rest_.find_first_of(":>)"), rest_.size())).starts_with(')');
-      skip_past(":>)");
-      if (is_flags_only) return true;
-    }
+    if (take("?")) skip_past(":>");
     const bool is_possible = alternatives();
     take(")");
     return is_possible;
@@ -73,10 +75,12 @@ class Prefilter {
   bool sequence() {
     bool is_possible = true;
     std::string word;
+    skip_flags();
     while (!rest_.empty() && rest_.front() != '|' && rest_.front() != ')') {
       const auto next = static_cast<unsigned char>(rest_.front());
       const bool is_letter = next < 0x80 && (std::isalnum(next) != 0 || next == '_');
       const bool is_found = other_atom();
+      skip_flags();
       const bool is_optional = rest_.starts_with('?') || rest_.starts_with('*') || rest_.starts_with("{0");
       if (is_letter && !is_optional) {
         word += static_cast<char>(std::tolower(next));

@@ -112,6 +112,7 @@ bool run_in_foreground(const Strings& command) {
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   // Unlike SIG_IGN, a handler is not passed on to the child.
   const auto before = std::signal(SIGINT, [](int /*signal*/) {});
+  if (before != SIG_DFL) static_cast<void>(std::signal(SIGINT, before));
   pid_t child = 0;
   const int error = posix_spawnp(&child, words.front().c_str(), &actions, nullptr, pointers_to(words).data(), environ);
   posix_spawn_file_actions_destroy(&actions);

@@ -286,7 +286,9 @@ int run(const Strings& arguments) {
   try {
     app.parse(reversed);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    print(text.str());
   } catch (const CLI::ParseError& error) {
     print_error(std::string(error.what()) + ". See gpuvet --help");
     return exit_bad_call;

@@ -127,18 +127,24 @@ int run_bundle(const Options& options) {
   const bool vendors = options.vendor || !is_wheel;
   const std::string output = output_for(input, is_wheel, session, options);
   Strings remarks;
-  {
-    // The working copy has to be removed, so a signal only raises a flag.
-    for (const int number : {SIGINT, SIGTERM, SIGHUP})
-      static_cast<void>(std::signal(number, [](int /*number*/) { was_interrupted = 1; }));
+  // The working copy has to be removed, so a signal only raises a flag.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP})
+    static_cast<void>(std::signal(number, [](int /*number*/) { was_interrupted = 1; }));
+  const auto stop_if_interrupted = [] {
+    if (was_interrupted != 0) throw Error("interrupted; nothing was written");
+  };
+  try {
     ProgressLine progress;
     Stage stage(input, output, [&](const std::string& step) {
-      if (was_interrupted != 0) throw Error("interrupted; nothing was written");
+      stop_if_interrupted();
       progress.show(step);
     });
     remarks = vendors ? vendor_libraries(stage, contents, needs, sources_of(session, options), session)
                       : depend_on_wheels(stage, contents, needs, catalog);
     is_wheel ? stage.finish_as_wheel() : stage.finish_as_folder();
+  } catch (const Error&) {
+    stop_if_interrupted();  // Ctrl-C ends patchelf too.
+    throw;
   }
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_DFL));
   remarks.emplace_back(

@@ -72,8 +72,8 @@ void DiskInventory::read(const std::string& path, Entry& entry) {
     entry.elf = std::make_shared<ElfFile>(archive != nullptr ? archive->unpack(entry_name(path)) : files_->open(path));
     entry.symbols = std::make_shared<ElfSymbols>(entry.elf);
     entry.object = entry.elf->object();
-
     entry.object.symbols = entry.symbols;
+    owners_[&entry.object] = &entry;
     entry.lookup = {Lookup::Result::found, &entry.object, ""};
   } catch (const ForeignElf& error) {
     entry.lookup = {Lookup::Result::foreign, nullptr, error.what()};
@@ -100,8 +100,9 @@ const Lookup& DiskInventory::look_up(const std::string& path) {
 }
 
 DiskInventory::Entry& DiskInventory::entry_at(const std::string& path) {
-  if (look_up(path).object == nullptr) throw Error(path + " is not a readable program or library");
-  return entries_.at(status_of(path).id);
+  const Object* object = look_up(path).object;
+  if (object == nullptr) throw Error(path + " is not a readable program or library");
+  return *owners_.at(object);
 }
 
 // Some files hold no version: cuBLAS goes by its cuBLASLt, and a part of cuDNN by the part that has the getter.

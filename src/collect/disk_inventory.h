@@ -81,6 +81,7 @@ class DiskInventory final : public Inventory {
   std::vector<CacheEntry> cache_;
   std::unordered_map<std::string, Lookup> lookups_;
   std::map<FileId, Entry> entries_;
+  std::map<const Object*, Entry*> owners_;  ///< A path may come to mean another file during a run.
   std::map<std::string, Zip> archives_;
   std::map<std::string, Strings> archive_listings_;
   std::map<std::string, FileId> archive_entries_;

@@ -103,7 +103,7 @@ void Search::add_system(const std::string& name, bool skips_defaults, std::vecto
   }
   const Strings& defaults = inventory_->system().default_folders;
   for (const auto& [cached_name, path] : inventory_->cached(name)) {
-    if (cached_name != name) continue;
+    if (cached_name != name || path.empty()) continue;
     const auto holds_it = [&path = path](const std::string& folder) { return is_inside(path, folder); };
     if (!skips_defaults || !any(defaults, holds_it)) places.push_back({path, FoundBy::cache, "", next_list(places)});
     break;  // Only the first entry is ever tried, even if its file is gone.

@@ -129,3 +129,9 @@ def test_a_framework_from_a_url_leaves_the_answer_open():
 
 def test_a_refusal_names_the_lowest_driver_that_would_do():
     assert "With driver 525, " in advise("torch>=2.8", gpu="v100", driver="470")["remarks"][0]
+
+
+def test_fractions_and_dates_of_other_tools_do_not_matter(tmp_path):
+    project = '[project]\ndependencies = ["torch==2.4.1"]\n[tool.other]\nfail_under = 85.5\nsince = 2024-01-01\n'
+    (tmp_path / "pyproject.toml").write_text(project)
+    assert builds(advise("-r", tmp_path / "pyproject.toml")) == builds(advise("torch==2.4.1"))

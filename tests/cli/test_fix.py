@@ -20,40 +20,15 @@ from harness import (
     state_of,
     without_privileges,
 )
+from samples import MARK_OF_GPU_CODE, add_package, shadowed_venv
 
 T4 = ("--gpu", "t4", "--driver", "580")
 VERSION = "import toy; print(toy.version)"
-MARK_OF_GPU_CODE = '__attribute__((section(".nv_fatbin"))) const char code[16] = {0};'
-
-
-def cudnn(folder, version, functions=""):
-    return library(folder / "libcudnn.so.7", f"long cudnnGetVersion(void) {{ return {version}; }} {functions}")
-
-
-def add_package(venv, name, version, files=(), requires=()):
-    metadata = site(venv) / f"{name.replace('-', '_')}-{version}.dist-info"
-    metadata.mkdir()
-    lines = [f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {each}" for each in requires)]
-    (metadata / "METADATA").write_text("\n".join(lines) + "\n")
-    rows = [f"{file.relative_to(site(venv))},,{file.stat().st_size}\n" for file in files]
-    (metadata / "RECORD").write_text("".join(rows))
 
 
 @pytest.fixture
 def venv(tmp_path):
-    """`toy` needs a function that its own cuDNN has, and that the one in `old` lacks."""
-    venv = make_venv(tmp_path / "it's a venv é", "--without-pip")
-    own = cudnn(site(venv) / "nvidia/cudnn/lib", 7605, "int cudnnNew(void) { return 0; }")
-    cudnn(tmp_path / "old", 7500)
-    source = "extern long cudnnGetVersion(), cudnnNew(); long version() { return cudnnNew() + cudnnGetVersion(); }"
-    rpath = "-Wl,--enable-new-dtags,-z,now,-rpath,$ORIGIN/../nvidia/cudnn/lib"
-    core = library(site(venv) / "toy/core.so", MARK_OF_GPU_CODE + source, own, rpath)
-    (core.parent / "__init__.py").write_text(
-        "import ctypes\nversion = ctypes.CDLL(__path__[0] + '/core.so').version()\n"
-    )
-    add_package(venv, "toy", "1.0", [core])
-    add_package(venv, "nvidia-cudnn-cu11", "7.6.5", [own])
-    return venv
+    return shadowed_venv(tmp_path)
 
 
 def python(venv, env, code=VERSION, **options):

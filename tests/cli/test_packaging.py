@@ -3,33 +3,15 @@
 import os
 import random
 import shutil
-import struct
 import tarfile
 import zipfile
 
 import pytest
 from harness import Report, check_record, compile_to, gpuvet, gpuvet_json, library, make_venv, run, site, state_of
+from samples import make_wheel, small_dll
 
 TOOLS = {"PATH": os.environ["PATH"]}
 EULA = "CUDA Toolkit Supplement. Attachment A The following may be distributed: libcudart.so. Attachment B libcufft.so"
-
-
-def make_wheel(folder, needs, requires=(), rpath="$ORIGIN", place="toy"):
-    libraries = [library(folder / "nvidia" / name) for name in needs]
-    core = library(folder / "core.so", "int answer(void) { return 42; }", *libraries, f"-Wl,-rpath,{rpath}")
-    path = folder / "toy-1.0-py3-none-linux_x86_64.whl"
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.write(core, f"{place}/core.so")
-        archive.writestr('toy/a, "b" é.txt', "text")
-        header = "".join(f"Requires-Dist: {each}\r\n" for each in requires)
-        archive.writestr(
-            "toy-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\r\nName: toy\r\nVersion: 1.0\r\n{header}\r\nAbout."
-        )
-        archive.writestr(
-            "toy-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-linux_x86_64\n"
-        )
-        archive.writestr("toy-1.0.dist-info/RECORD", "")
-    return path
 
 
 def rules(*arguments):
@@ -174,16 +156,6 @@ def test_a_zip_past_the_limits_is_refused_from_its_directory(tmp_path):
             archive.writestr(f"{number}.so", "x")
             archive.getinfo(f"{number}.so").file_size = 2_000_000_000
     assert "8.so takes it past 16 GiB" in gpuvet("audit", tmp_path / "a.jar").stderr
-
-
-def small_dll():
-    section = struct.pack("<8s4I16x", b".rdata", 512, 0x1000, 512, 512)
-    directories = struct.pack("<I8x2I", 16, 0x1000, 40).ljust(132, b"\0")
-    header = b"PE\0\0" + struct.pack("<2H12x2H", 0x8664, 1, 240, 0x2000) + struct.pack("<H106x", 0x20B) + directories
-    imports = struct.pack("<12xI24x", 0x1028) + b"CUDART64_110.dll\0"
-    return (b"MZ".ljust(60, b"\0") + struct.pack("<I", 64) + header + section).ljust(512, b"\0") + imports.ljust(
-        512, b"\0"
-    )
 
 
 def test_damaged_dlls_and_archives_get_a_message(tmp_path):

@@ -10,7 +10,6 @@ from harness import (
     ROOT,
     check,
     check_with_replay,
-    compile_to,
     gpuvet,
     gpuvet_json,
     library,
@@ -18,16 +17,10 @@ from harness import (
     run,
     snapshot,
 )
+from samples import cuda_program
 
 STORED = ROOT / "tests/fixtures/snapshots"
 V100 = ("--gpu", "v100", "--driver", "470")
-
-
-def cuda_program(folder):
-    libraries = gpu_doubles.libraries(folder / "lib", cuda="11.2", cudnn=8201)
-    needed = [libraries / name for name in ("libcudart.so.11.0", "libcudnn.so.8")]
-    source = "void cudnnCreate(void); int main(void) { cudnnCreate(); }"
-    return compile_to(folder / "program", source, *needed, "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib")
 
 
 @pytest.fixture(scope="module")
@@ -203,3 +196,11 @@ def test_diff_puts_the_variable_before_a_machine_that_does_not_matter(tmp_path):
 def test_diff_takes_a_live_target(tmp_path, program):
     stored = snapshot(tmp_path / "s.json", program, *A100)
     assert gpuvet_json("diff", program, stored, *A100)["differences"] == []
+
+
+def test_a_cache_entry_without_a_path_is_skipped(tmp_path):
+    document = json.loads((STORED / "format-1-shadowed.json").read_text())
+    for entry in document["target"]["cache"]:
+        entry["to"] = ""
+    (tmp_path / "s.json").write_text(json.dumps(document))
+    assert "library-shadowed" in check(tmp_path / "s.json").codes
