@@ -7,19 +7,11 @@ FOLDER comes from `pip install --target FOLDER env-doctor`. --cold empties the p
 
 import argparse
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
+from env_doctor_command import env_doctor
 from timing import GPUVET, print_table, side_by_side
-
-
-def env_doctor(python: str, folder: Path, home: Path) -> list[str]:
-    """Its command line. Fresh copies of its own data in HOME keep it from fetching any."""
-    for cache, bundled in (("cache", "compatibility"), ("engines_cache", "inference_engines")):
-        shutil.copyfile(folder / f"env_doctor/data/{bundled}.json", home / f".env_doctor_{cache}.json")
-    start = "from env_doctor.cli import main; main()"
-    return ["env", f"HOME={home}", f"PYTHONPATH={folder}", python, "-c", start, "check"]
 
 
 def empty_page_cache() -> None:

@@ -54,7 +54,7 @@ GpuSpellings index_gpus(const std::vector<GpuModel>& models) {
     for (const Strings* names : {&models[i].names, &models[i].aliases}) {
       for (const std::string& name : *names) {
         Spelling spelling = spelling_of(lowered(name));
-        spellings.insert({std::move(spelling.model_words), {std::move(spelling.brand_words), name, i}});
+        spellings.emplace(std::move(spelling.model_words), GpuSpelling{std::move(spelling.brand_words), name, i});
       }
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// For main.cc alone, so that CLI11 is compiled once.
+// For command_line.cc alone, so that CLI11 is compiled once.
 #include <CLI/CLI.hpp>
 
 #include "cli/manual.h"

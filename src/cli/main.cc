@@ -1,10 +1,9 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
-#include <CLI/CLI.hpp>
+#include <climits>
 
-#include "cli/commands.h"
-#include "cli/describe.h"
+#include "cli/command_line.h"
 #include "cli/output.h"
 #include "collect/nvml_child.h"
 #include "probe/child.h"
@@ -12,246 +11,6 @@
 
 namespace gpuvet {
 namespace {
-
-constexpr const char* target_help =
-    "A venv or conda prefix, an interpreter, a program, a shared library, a jar or a folder of them, a pom.xml, "
-    "a MATLAB or MEX folder, a snapshot (default: the active environment)";
-
-void add_catalog_option(CLI::App& command, Options& options) {
-  command.add_option("--catalog", options.catalogs, "Add the rows in this folder's .toml files")
-      ->type_name("DIR")
-      ->allow_extra_args(false);
-}
-
-void add_output_options(CLI::App& command, Options& options, const Strings& formats = {"text", "json"}) {
-  command.add_option("--format", options.format, listed(formats, "or"))
-      ->check(CLI::IsMember(formats).description(""))
-      ->type_name("FORMAT");
-  add_catalog_option(command, options);
-}
-
-void add_list(CLI::App& command, const char* name, Strings& values, const char* kind, const char* description) {
-  command.add_option(name, values, description)->type_name(kind)->allow_extra_args(false);
-}
-
-void add_strict_flag(CLI::App& command, Options& options) {
-  command.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
-}
-
-void add_assumption_options(CLI::App& command, Options& options) {
-  command.add_option("--gpu", options.gpus, "Judge for this GPU: \"RTX 2080 Ti\", a100, 7.5 or sm_75; may be repeated")
-      ->type_name("NAME")
-      ->allow_extra_args(false);
-  command.add_option("--driver", options.driver, "Judge for this driver: 470.82.01 or 470")->type_name("VERSION");
-  command
-      .add_option("--driver-timeout", options.driver_timeout, "How long the driver may take to answer (default: 10)")
-      ->check(CLI::Range(0.01, 3600.0).description(""))
-      ->type_name("SECONDS");
-}
-
-void add_machine_options(CLI::App& command, Options& options) {
-  add_assumption_options(command, options);
-  command.add_option("--machine", options.machine, "Judge for the GPUs and driver of this snapshot")->type_name("FILE");
-}
-
-void add_root_option(CLI::App& command, Options& options) {
-  command.add_option("--root", options.root, "Read the target inside this unpacked image or sandbox")->type_name("DIR");
-}
-
-void add_scenario_options(CLI::App& command, Options& options) {
-  command.add_option("--env", options.variables, "Judge as if this variable were set; NAME alone unsets it")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
-  command.add_option("--import", options.imports, "Judge only these packages, imported in this order")
-      ->type_name("A,B")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-}
-
-void add_target_options(CLI::App& command, Options& options, const char* name = "TARGET") {
-  command.add_option(name, options.target, target_help);
-  add_scenario_options(command, options);
-}
-
-void add_snapshot_options(CLI::App& snapshot, CLI::App& diff, Options& options) {
-  add_target_options(snapshot, options);
-  add_root_option(snapshot, options);
-  snapshot.add_flag("--machine-only", options.machine_only, "Leave the target out")->excludes("TARGET");
-  snapshot.add_flag("--build", options.will_build, "Have a replay also require that extensions can be compiled");
-  snapshot.add_option("-o,--output", options.output, "Where to write (default: standard output)")->type_name("FILE");
-  add_machine_options(snapshot, options);
-  add_output_options(snapshot, options, {"json"});
-
-  diff.add_option("SNAPSHOT", options.targets, "Two snapshots; a target on this machine may stand for one")
-      ->required()
-      ->expected(2);
-  add_machine_options(diff, options);
-  add_output_options(diff, options);
-}
-
-void add_matrix_options(CLI::App& matrix, Options& options) {
-  matrix.add_option("TARGET", options.targets, "Any that check takes (default: the active environment)");
-  matrix.add_option("--machine", options.machines, "Snapshots of nodes, or folders of them")->type_name("FILE");
-  CLI::Option* slurm =
-      matrix.add_flag("--slurm", options.slurm, "Take the snapshots on the cluster's nodes, through srun");
-  add_list(matrix, "-p,--partition", options.partitions, "NAME", "Only the nodes of this partition; may be repeated");
-  add_list(matrix, "--srun-option", options.srun_options, "OPTION",
-           "Passed to srun, as in --srun-option=--account=lab");
-  matrix.add_option("--timeout", options.slurm_timeout, "How long to wait for a node to be free (default: 15)")
-      ->check(CLI::Range(1, 86400).description(""))
-      ->type_name("SECONDS");
-  matrix.add_option("--save", options.save, "Keep the nodes' snapshots in this folder")->type_name("DIR");
-  for (const char* name : {"--partition", "--srun-option", "--timeout", "--save"})
-    matrix.get_option(name)->needs(slurm);
-  add_assumption_options(matrix, options);
-  add_scenario_options(matrix, options);
-  add_root_option(matrix, options);
-  add_strict_flag(matrix, options);
-  add_output_options(matrix, options, {"text", "json", "csv", "html"});
-}
-
-void add_packaging_options(CLI::App& audit, CLI::App& bundle, Options& options) {
-  audit.add_option("ARCHIVE", options.target, "A wheel, jar, conda package, tarball or folder")->required();
-  add_list(audit, "--require-gpu", options.gpus, "NAME", "Fail unless it has code for this GPU; may be repeated");
-  audit.add_option("--require-driver", options.driver, "Fail unless it runs on this driver")->type_name("VERSION");
-  audit.add_option("--max-size", options.max_size, "Fail if it is larger than this, such as 100MiB or 1GB")
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->type_name("SIZE");
-
-  bundle.add_option("INPUT", options.target, "A wheel, or a folder with a program")->required();
-  CLI::Option* depend =
-      bundle.add_flag("--depend", options.depend, "Require NVIDIA's own wheels (the default for a wheel)");
-  bundle.add_flag("--vendor", options.vendor, "Copy NVIDIA's libraries in (the default for a folder)")
-      ->excludes(depend);
-  bundle.add_option("-o,--output", options.output, "Where to write (default: wheelhouse, or INPUT-bundled)")
-      ->type_name("PATH");
-  add_list(bundle, "--from", options.sources, "DIR", "A folder, toolkit or environment with the libraries to copy");
-  add_list(bundle, "--licence,--license", options.licences, "FILE",
-           "A licence text that came with them, if it does not lie near");
-  for (CLI::App* command : {&audit, &bundle}) {
-    add_list(*command, "--built-with", options.built_with, "NAME=VERSION",
-             "What its files do not tell, such as cudnn=9.1 or cuda=12.4");
-    add_strict_flag(*command, options);
-    add_output_options(*command, options);
-  }
-}
-
-void define_commands(CLI::App& app, Options& options, int& status) {
-  const auto add = [&](const char* name, const char* description, int (*run)(const Options&)) -> CLI::App& {
-    return *app.add_subcommand(name, description)->callback([&options, &status, run] { status = run(options); });
-  };
-  CLI::App& check =
-      add("check", "Say whether a target can use the GPU, and if not, why (the default command)", run_check);
-  add_target_options(check, options);
-  add_root_option(check, options);
-  add_machine_options(check, options);
-  check.add_flag("--build", options.will_build, "Also require that extensions can be compiled");
-  add_strict_flag(check, options);
-  const Strings report_formats = {"text", "json", "markdown", "html"};
-  add_output_options(check, options, report_formats);
-
-  CLI::App& explain = add("explain", "Find the cause in a pasted error, log or bug report", run_explain);
-  explain.add_option("FILE", options.target, "The text (default: standard input)");
-  explain.add_flag("--here", options.here, "Add this machine's GPUs and driver where the text has none");
-  add_machine_options(explain, options);
-  add_strict_flag(explain, options);
-  add_output_options(explain, options, report_formats);
-
-  CLI::App& why = add("why", "Show which copy of a library loads, and every place searched", run_why);
-  why.add_option("LIBRARY", options.library, "libcudnn.so.9, libcudnn, or cudnn for all its parts")->required();
-  add_target_options(why, options);
-  add_root_option(why, options);
-  add_machine_options(why, options);
-  add_output_options(why, options);
-
-  CLI::App& inspect = add("inspect", "Show a file's true version, needs and GPU code", run_inspect);
-  inspect.add_option("FILE", options.files, "Programs, shared libraries, DLLs, or archives that hold some")->required();
-  add_output_options(inspect, options);
-
-  CLI::App& probe =
-      add("probe", "Run real operations on each GPU with the target's libraries, and check the results", run_probe);
-  add_target_options(probe, options);
-  probe.add_flag("--quick", options.quick, "Leave out the measurements of speed");
-  probe.add_option("--timeout", options.timeout, "How long one operation may take (default: 60)")
-      ->check(CLI::Range(0.01, 86400.0).description(""))
-      ->type_name("SECONDS");
-  add_strict_flag(probe, options);
-  add_output_options(probe, options, report_formats);
-
-  CLI::App& fix = add("fix", "Find the least invasive way out that holds up, and carry it out if asked", run_fix);
-  add_target_options(fix, options);
-  add_root_option(fix, options);
-  CLI::Option* apply = fix.add_flag("--apply", options.apply, "Carry out the plan, then check the files again");
-  fix.add_flag("--undo", options.undo, "Take back the last --apply")->excludes(apply);
-  fix.add_flag("-y,--yes", options.yes, "Do not ask first");
-  add_machine_options(fix, options);
-  add_strict_flag(fix, options);
-  add_output_options(fix, options);
-
-  CLI::App& run = add("run", "Start a command with the library search corrected; nothing on disk changes", run_run);
-  run.footer("After the options: -- COMMAND [ARGUMENT...]");
-  add_target_options(run, options, "--target");
-  run.add_flag("--force", options.force, "Start it even on a broken stack");
-  add_machine_options(run, options);
-  run.add_flag("--strict", options.strict, "Refuse a `degraded` stack too");
-  add_catalog_option(run, options);
-
-  CLI::App& advise = add("advise", "Say what to install for a machine, before any download", run_advise);
-  advise.add_option("REQUIREMENT", options.words, "Such as torch or \"mxnet==1.9.1\"");
-  advise.add_option("-r,--requirement", options.files, "A requirements.txt, pyproject.toml or environment.yml")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
-  advise.add_option("--python", options.python, "Advise for this Python, such as 3.11 (default: the active one)")
-      ->type_name("VERSION");
-  advise.add_option("--target", options.target, "The environment to install into (default: the active one)");
-  add_machine_options(advise, options);
-  add_strict_flag(advise, options);
-  add_output_options(advise, options);
-
-  CLI::App& audit = add("audit", "Check a package that uses NVIDIA's libraries before it is shipped", run_audit);
-  add_packaging_options(
-      audit, add("bundle", "Make a package that depends on NVIDIA's libraries, or includes them", run_bundle), options);
-
-  CLI::App& snapshot = add("snapshot", "Write this machine and a target as JSON that is fit to publish", run_snapshot);
-  add_snapshot_options(snapshot, add("diff", "Show what differs between works here and fails there", run_diff),
-                       options);
-  add_matrix_options(add("matrix", "Judge many targets on many machines, now or after an upgrade", run_matrix),
-                     options);
-
-  add("help", "Say what a finding means", run_help).add_option("CODE", options.code, "Such as driver-too-old");
-}
-
-Strings::iterator after_options(Strings::iterator word, Strings::iterator end, const CLI::App& command) {
-  while (word < end && word->starts_with('-') && *word != "--") {
-    const CLI::Option* option = command.get_option_no_throw(*word);
-    word += std::min<std::ptrdiff_t>(option != nullptr && option->get_expected_min() > 0 ? 2 : 1, end - word);
-  }
-  return word;
-}
-
-// The parser must not see the user's command: it would read its options, and split a word such as [a,b].
-Strings take_command(Strings& arguments, const CLI::App& run) {
-  const auto start = after_options(arguments.begin() + 1, arguments.end(), run);
-  Strings command(start != arguments.end() && *start == "--" ? start + 1 : start, arguments.end());
-  arguments.erase(start, arguments.end());
-  return command;
-}
-
-// `check` may be left out, and options may come before the command.
-Strings with_command_first(Strings arguments, const CLI::App& app) {
-  Strings commands;
-  for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
-  if (!arguments.empty() && contains(Strings{"-h", "--help", "--version"}, arguments.front())) return arguments;
-  const auto word = after_options(arguments.begin(), arguments.end(), *app.get_subcommand("check"));
-  if (word != arguments.end() && contains(commands, *word)) {
-    std::rotate(arguments.begin(), word, word + 1);
-  } else {
-    arguments.insert(arguments.begin(), "check");
-  }
-  if (arguments.size() == 2 && arguments[0] == "help" && contains(commands, arguments[1]))
-    return {arguments[1], "--help"};
-  return arguments;
-}
 
 // A check fills some 20 MiB of heap once. Faulting that in page by page takes a sixth of its time.
 void prefer_huge_pages() {
@@ -264,36 +23,13 @@ void prefer_huge_pages() {
   std::free(heap);
 }
 
-int run(const Strings& arguments) {
+int start(const Strings& arguments) {
   if (arguments.size() == 2 && arguments[0] == nvml_child_argument) return print_nvml_answers(arguments[1]);
   if (arguments.size() > 1 && arguments[0] == probe_child_argument)
     run_probe_child({arguments.begin() + 1, arguments.end()});
   allow_many_open_files(true);
   prefer_huge_pages();
-  CLI::App app("Says whether a framework, CUDA, cuDNN, driver and GPU fit together, and what to do if not.", "gpuvet");
-  app.set_version_flag("--version", "gpuvet " GPUVET_VERSION);
-  app.footer(
-      "Exit status: 0 ok or degraded, 1 broken, 2 wrong call or unreadable input, 3 unknown.\nOptions: gpuvet check "
-      "--help");
-  app.require_subcommand(0, 1);
-  Options options;
-  int status = exit_ok;
-  define_commands(app, options, status);
-  if (arguments.size() == 2 && arguments[0] == manual_argument) return print_manual(arguments[1], describe(app));
-  Strings reversed = with_command_first(arguments, app);
-  if (reversed.front() == "run") options.words = take_command(reversed, *app.get_subcommand("run"));
-  std::reverse(reversed.begin(), reversed.end());
-  try {
-    app.parse(reversed);
-  } catch (const CLI::Success& request) {
-    std::ostringstream text;
-    app.exit(request, text);
-    print(text.str());
-  } catch (const CLI::ParseError& error) {
-    print_error(std::string(error.what()) + ". See gpuvet --help");
-    return exit_bad_call;
-  }
-  return status;
+  return run_command_line(arguments);
 }
 
 }  // namespace
@@ -301,7 +37,7 @@ int run(const Strings& arguments) {
 
 int main(int count, char** arguments) {
   try {
-    return gpuvet::run({arguments + 1, arguments + count});
+    return gpuvet::start({arguments + 1, arguments + count});
   } catch (const std::exception& error) {
     gpuvet::print_error(error.what());
     return gpuvet::exit_bad_call;

@@ -36,6 +36,12 @@ void add_surroundings(const Stack& stack, std::vector<Aspect>& aspects) {
     aspects.push_back({AspectKind::variable, name, value.empty() ? "''" : value});
 }
 
+std::string version_in_words(const Identity& identity) {
+  if (identity.is_stub) return "a stub";
+  if (identity.driver) return identity.driver->str();
+  return identity.version ? identity.version->version.str() : "unknown";
+}
+
 void add_libraries(const Stack& stack, const Workload& workload, const Catalog& catalog, std::vector<Aspect>& aspects) {
   const auto add_place = [&](const std::string& name, const Copy& copy) {
     std::string folder = folder_of(copy.path);
@@ -50,11 +56,7 @@ void add_libraries(const Stack& stack, const Workload& workload, const Catalog& 
                                library.found_by >= FoundBy::cache && !is_compat_path(library.path);
     if (library.path.empty() || is_the_driver) continue;
     const std::string name = identity.component == "driver" ? "libcuda" : catalog.component_name(identity.component);
-    const std::string version = identity.is_stub   ? "a stub"
-                                : identity.driver  ? identity.driver->str()
-                                : identity.version ? identity.version->version.str()
-                                                   : "unknown";
-    add_aspect(aspects, {AspectKind::library, name, version, {library.path}});
+    add_aspect(aspects, {AspectKind::library, name, version_in_words(identity), {library.path}});
     add_place(name, library);
   }
   for (const LoadFailure& failure : workload.failures) {

@@ -77,8 +77,7 @@ void conclude(Matrix& matrix) {
   std::size_t nodes = 0;
   for (const MachineType& type : matrix.machines) nodes += type.nodes.size();
   Strings parts;
-  for (auto each = counts.rbegin(); each != counts.rend(); ++each)
-    parts.push_back(formatted("{} {}", each->second, name_of(each->first)));
+  for (const auto& [verdict, count] : counts) parts.insert(parts.begin(), formatted("{} {}", count, name_of(verdict)));
   matrix.headline = formatted("{} on {} ({}){}{}", counted(matrix.rows.size(), "target"),
                               counted(matrix.machines.size(), "machine type"), counted(nodes, "node"),
                               parts.empty() ? "" : ": ", join(parts, ", "));

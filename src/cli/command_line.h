@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/text.h"
+
+namespace gpuvet {
+
+/// Runs the command that the arguments name, and returns its exit status.
+int run_command_line(const Strings& arguments);
+
+}  // namespace gpuvet
