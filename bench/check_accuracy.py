@@ -59,7 +59,7 @@ def answers(variables: dict[str, str], doctor: list[str]) -> list[str]:
     real = run(sys.executable, "-c", TRAIN)
     ours = json.loads(run(GPUVET, "check", sys.executable, "--import", "torch", "--format", "json").stdout)
     said = run(*doctor, "--json")
-    theirs = json.loads(said.stdout) if said.stdout else {"status": said.stderr[-200:], "checks": {}}
+    theirs = json.loads(said.stdout or json.dumps({"status": said.stderr[-200:], "checks": {}}))
     checks = [*theirs["checks"].values(), theirs["checks"].get("libraries", {}).get("torch")]
     issues = [issue for each in checks if each for issue in each.get("issues", [])]
     return [
