@@ -3,6 +3,7 @@
 import html
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -64,7 +65,7 @@ def check(
     imports: _Names = None,
     build: bool = False,
     catalog: Optional[_Path] = None,
-    options: Iterable[str] = (),
+    options: _Names = None,
 ) -> Report:
     """`gpuvet check`, by default on the running interpreter's environment.
 
@@ -75,7 +76,7 @@ def check(
     arguments = ["check", *_common(gpu, driver, catalog), *_each("--env", variables), *_each("--import", imports)]
     arguments += ["--build"] if build else []
     # An absolute path cannot be taken for an option.
-    return _report([*arguments, *options, os.path.abspath(sys.executable if target is None else target)])
+    return _report([*arguments, *_words(options), os.path.abspath(sys.executable if target is None else target)])
 
 
 def explain(
@@ -85,14 +86,14 @@ def explain(
     driver: Union[str, int, None] = None,
     here: bool = False,
     catalog: Optional[_Path] = None,
-    options: Iterable[str] = (),
+    options: _Names = None,
 ) -> Report:
     """`gpuvet explain` on an error message, a log, a bug report or a caught exception.
 
     `here` adds this machine's GPUs and driver where the text has none.
     """
     pasted = text if isinstance(text, str) else f"{type(text).__name__}: {text}"
-    return _report(["explain", *_common(gpu, driver, catalog), *(["--here"] if here else []), *options], pasted)
+    return _report(["explain", *_common(gpu, driver, catalog), *(["--here"] if here else []), *_words(options)], pasted)
 
 
 def _finding(fields: Dict[str, Any]) -> Finding:
@@ -103,7 +104,11 @@ def _finding(fields: Dict[str, Any]) -> Finding:
 
 
 def _each(option: str, values: _Names) -> List[str]:
-    return [f"{option}={value}" for value in ([values] if isinstance(values, str) else values or ())]
+    return [f"{option}={value}" for value in ([values] if isinstance(values, (str, int, float)) else values or ())]
+
+
+def _words(options: _Names) -> List[str]:
+    return shlex.split(options) if isinstance(options, str) else list(options or ())
 
 
 def _common(gpu: _Names, driver: Union[str, int, None], catalog: Optional[_Path]) -> List[str]:

@@ -271,7 +271,7 @@ result = r.verdict, r.findings[0].code, r.findings[0].fixes[0].command, r.json, 
 @pytest.mark.parametrize("way", ["git", "wheel"])
 def test_python_checks_its_own_environment(request, way):
     prefix = request.getfixturevalue(way)
-    target = in_python(prefix, "result = gpuvet.check(gpu='a100', driver='580').json['target']")
+    target = in_python(prefix, "result = gpuvet.check(gpu=8.0, options='--driver 580').json['target']")
     assert str(next(prefix.glob("lib/*/site-packages"))) in target["package_folders"]
     assert list(prefix.glob("lib/*/site-packages/gpuvet/py.typed"))
 
