@@ -163,3 +163,9 @@ def check_record(wheel):
             with archive.open(name) as file:
                 real = base64.urlsafe_b64encode(hashlib.file_digest(file, "sha256").digest()).decode().rstrip("=")
             assert (digest, int(size)) == (f"sha256={real}", archive.getinfo(name).file_size)
+
+
+def stored_search_path(*arguments, **options):
+    """LD_LIBRARY_PATH as a snapshot has it."""
+    variables = gpuvet_json("snapshot", *arguments, **options)["target"].get("variables", [])
+    return dict(each.split("=", 1) for each in variables).get("LD_LIBRARY_PATH")

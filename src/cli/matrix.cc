@@ -1,5 +1,7 @@
 #include "cluster/matrix.h"
 
+#include <set>
+
 #include "base/format.h"
 #include "base/parallel.h"
 #include "base/path.h"
@@ -13,15 +15,27 @@
 namespace gpuvet {
 namespace {
 
-// A folder stands for its .json files, of which there may be more than a command line holds.
-Strings snapshot_paths(const Strings& arguments) {
+// A folder stands for the snapshots in it, of which there may be more than a command line holds.
+Strings snapshot_paths(const Strings& arguments, Matrix& matrix) {
   FileSystem files;
   Strings paths;
   for (const std::string& argument : arguments) {
-    Strings inside = files.glob(argument, "*.json");
+    if (!files.is_folder(argument)) {
+      paths.push_back(argument);
+      continue;
+    }
+    Strings inside = files.glob(argument, "[!.]*");
+    std::erase_if(inside, [](const std::string& path) { return !names_snapshot(path); });
     std::sort(inside.begin(), inside.end());
-    append(paths, inside.empty() ? Strings{argument} : inside);
+    append(paths, inside);
+    if (inside.empty()) {
+      matrix.unreadable.push_back(
+          {argument,
+           formatted("the folder {} holds no snapshot. If it is a target, name it before --machine", argument)});
+    }
   }
+  std::set<std::string> seen;
+  std::erase_if(paths, [&](const std::string& path) { return !seen.insert(normalized(path)).second; });
   return paths;
 }
 
@@ -78,7 +92,7 @@ int run_matrix(const Options& options) {
   for (const std::string& name : options.gpus) upgrade.gpus.push_back(gpu_named(session.catalog(), name));
   Matrix matrix;
   std::vector<Node> nodes;
-  add_stored_nodes(snapshot_paths(options.machines), nodes, matrix);
+  add_stored_nodes(snapshot_paths(options.machines, matrix), nodes, matrix);
   if (options.slurm) add_slurm_nodes(options, nodes, matrix);
   if (options.machines.empty() && !options.slurm) {
     nodes = named_nodes(options, session);

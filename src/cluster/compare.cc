@@ -16,11 +16,15 @@ struct Judged {
   std::vector<Aspect> aspects;
 };
 
-Judged judge_side(const Snapshot& own, Machine other, const Catalog& catalog) {
-  RecordedInventory inventory(own.target.value_or(RecordedTarget()), catalog);
-  Judged judged = {diagnose(inventory, inventory.scenario_on(own.machine), catalog)};
-  other.driver.is_elsewhere = true;
-  judged.elsewhere = diagnose(inventory, inventory.scenario_on(other), catalog);
+// A snapshot of a machine alone is judged with the other's target.
+Judged judge_side(const Snapshot& own, const Snapshot& other, const Catalog& catalog) {
+  RecordedInventory inventory((own.target ? own : other).target.value_or(RecordedTarget()), catalog);
+  Scenario scenario = inventory.scenario_on(own.machine);
+  if (!own.target && other.target) scenario.machine.driver.is_elsewhere = true;
+  Judged judged = {diagnose(inventory, scenario, catalog)};
+  Scenario swapped = inventory.scenario_on(other.machine);
+  swapped.machine.driver.is_elsewhere = true;
+  judged.elsewhere = diagnose(inventory, swapped, catalog);
   judged.aspects = aspects_of(judged.report.stack, inventory.installed(), catalog);
   return judged;
 }
@@ -97,8 +101,8 @@ std::vector<Difference> differences_of(const Comparison& comparison, const std::
 
 Comparison compare(const std::array<std::string, 2>& names, const std::array<Snapshot, 2>& snapshots,
                    const Catalog& catalog) {
-  const std::array judged = {judge_side(snapshots[0], snapshots[1].machine, catalog),
-                             judge_side(snapshots[1], snapshots[0].machine, catalog)};
+  const std::array judged = {judge_side(snapshots[0], snapshots[1], catalog),
+                             judge_side(snapshots[1], snapshots[0], catalog)};
   Comparison comparison;
   for (std::size_t side = 0; side < 2; ++side) {
     const Report& report = judged.at(side).report;
@@ -107,6 +111,9 @@ Comparison compare(const std::array<std::string, 2>& names, const std::array<Sna
       return each.severity == Severity::note || has_fault(judged.at(1 - side).report, each);
     });
     comparison.sides.at(side) = {names.at(side), report.verdict, report.headline, faults};
+  }
+  for (const Finding& each : judged[0].report.findings) {
+    if (each.severity != Severity::note && has_fault(judged[1].report, each)) comparison.shared_faults.push_back(each);
   }
   comparison.differences = differences_of(comparison, judged);
   comparison.headline = headline_for(comparison, judged);

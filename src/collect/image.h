@@ -6,9 +6,6 @@
 // What is particular to an unpacked container image, whose root is that of the FileSystem.
 namespace gpuvet {
 
-/// The variables that a process starts with there: the defaults, and the plain assignments of an Apptainer sandbox.
-Variables variables_of_image(FileSystem& files);
-
 /// The Pythons in the usual places, for when the image's PATH is not known.
 std::vector<Python> pythons_of_image(DiskInventory& inventory, const Scenario& scenario);
 

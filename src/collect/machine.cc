@@ -130,6 +130,18 @@ void complete_from_catalog(DiskInventory& inventory, std::vector<Gpu>& gpus) {
   }
 }
 
+// What keeps a user from the GPUs stays under another driver.
+void keep_barriers(const Machine& found, Machine& machine) {
+  if (found.gpus.empty() || found.gpus.front().driver_works) return;
+  machine.forbidden_devices = found.forbidden_devices;
+  if (found.driver.query == DriverQuery::no_permission || found.driver.query == DriverQuery::answered)
+    machine.driver.query = found.driver.query;
+  if (found.driver.kernel && !found.has_devices && !found.container.empty()) {
+    machine.has_devices = false;
+    machine.container = found.container;
+  }
+}
+
 }  // namespace
 
 Machine read_machine(DiskInventory& inventory, const Variables& variables, const AskNvml& ask_nvml) {
@@ -164,6 +176,8 @@ Machine assume(Machine found, const std::vector<Gpu>& gpus, const std::optional<
   machine.gpus = gpus.empty() ? found.gpus : gpus;
   machine.has_devices = true;
   machine.driver.assumed = true;
+  machine.driver.is_elsewhere = found.driver.is_elsewhere;
+  if (gpus.empty()) keep_barriers(found, machine);
   if (driver) {
     machine.driver.kernel = {*driver, "--driver"};
     for (Gpu& gpu : machine.gpus) gpu.driver_works = false;

@@ -29,6 +29,7 @@ struct Comparison {
 
   std::string headline;
   std::array<Side, 2> sides;
+  std::vector<Finding> shared_faults;   ///< In the words of the first side.
   std::vector<Difference> differences;  ///< The most relevant first.
 };
 

@@ -25,6 +25,13 @@ void print_differences(const std::vector<Difference>& all, Difference::Relevance
   if (!rows.empty()) out.end_line().put(title, Ink::bold).end_line().table(rows);
 }
 
+void print_faults(const std::vector<Finding>& faults, Terminal& out) {
+  for (const Finding& fault : faults) {
+    if (!fault.is_effect)
+      out.put(formatted("       {}[{}]: {}", name_of(fault.severity), name_of(fault.code), fault.summary)).end_line();
+  }
+}
+
 }  // namespace
 
 std::string as_text(const Comparison& comparison, bool colour) {
@@ -33,11 +40,10 @@ std::string as_text(const Comparison& comparison, bool colour) {
   for (const Comparison::Side& side : comparison.sides) {
     out.put(&side == comparison.sides.data() ? "  A  " : "  B  ", Ink::dim).put(side.name + ": ");
     out.put(name_of(side.verdict), ink_of(side.verdict)).end_line();
-    for (const Finding& fault : side.own_faults) {
-      if (!fault.is_effect)
-        out.put(formatted("       {}[{}]: {}", name_of(fault.severity), name_of(fault.code), fault.summary)).end_line();
-    }
+    print_faults(side.own_faults, out);
   }
+  if (!comparison.shared_faults.empty()) out.put("  both, as in A:", Ink::dim).end_line();
+  print_faults(comparison.shared_faults, out);
   print_differences(comparison.differences, Difference::Relevance::cause, "What makes the difference:", out);
   print_differences(comparison.differences, Difference::Relevance::stack, "Other differences in the stack:", out);
   print_differences(comparison.differences, Difference::Relevance::other, "Places and packages:", out);
@@ -63,6 +69,7 @@ std::string as_json(const Comparison& comparison) {
   return to_json(top_level()
                      .set("summary", comparison.headline)
                      .set("differences", array_of(comparison.differences, json_of_difference))
+                     .set("shared_findings", json_of(comparison.shared_faults))
                      .set("a", json_of_side(comparison.sides[0]))
                      .set("b", json_of_side(comparison.sides[1])));
 }

@@ -42,6 +42,8 @@ std::string as_csv(const Matrix& matrix) {
   }
   for (const LeftOut& node : matrix.not_reached)
     out += csv_line({"", node.name, "not reached", "", "1", "", "", "", node.reason, ""});
+  for (const LeftOut& input : matrix.unreadable)
+    out += csv_line({"", input.name, "not read", "", "", "", "", "", input.reason, ""});
   return out;
 }
 

@@ -64,19 +64,25 @@ void print_machines(const Matrix& matrix, Terminal& out) {
   }
 }
 
-// Each cause once, with the targets and machines that have it.
+std::string fix_for(const Cell& cell) {
+  return cell.cause() == nullptr || cell.cause()->fixes.empty() ? "" : cell.cause()->fixes.front().summary;
+}
+
+// Each cause and fix once, with the targets and machines that have it.
 void print_causes(const Matrix& matrix, Terminal& out) {
   struct Cause {
     const Cell* cell;
     Strings targets;
     Strings machines;
   };
-  std::map<std::tuple<bool, int, std::string>, Cause> causes;
+  std::map<std::tuple<bool, int, std::string, std::string>, Cause> causes;
   for (const MatrixRow& row : matrix.rows) {
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       const Cell& cell = row.cells[i];
       if (cell.verdict == Verdict::ok) continue;
-      Cause& cause = causes.try_emplace({!cell.changes(), -static_cast<int>(cell.verdict), cell.reason()}, Cause{&cell})
+      Cause& cause = causes
+                         .try_emplace({!cell.changes(), -static_cast<int>(cell.verdict), cell.reason(), fix_for(cell)},
+                                      Cause{&cell})
                          .first->second;
       if (cause.targets.empty() || cause.targets.back() != row.target) cause.targets.push_back(row.target);
       add_once(cause.machines, matrix.machines[i].label);
@@ -87,10 +93,12 @@ void print_causes(const Matrix& matrix, Terminal& out) {
     out.end_line().put(word_for(*cause.cell) + (finding != nullptr ? formatted(" [{}]", name_of(finding->code)) : ""),
                        ink_of(cause.cell->verdict));
     out.put(": ").put(cause.cell->reason(), Ink::bold).end_line();
-    out.table({{"in", some_of(cause.targets)}, {"on", some_of(cause.machines)}});
+    std::vector<Strings> rows = {{"in", some_of(cause.targets)}, {"on", some_of(cause.machines)}};
+    if (const std::string fix = fix_for(*cause.cell); !fix.empty()) rows.push_back({"fix", fix});
+    out.table(rows);
   }
   if (!causes.empty())
-    out.end_line().put("For the fixes: --format html, or gpuvet check TARGET --machine FILE", Ink::dim).end_line();
+    out.end_line().put("For the commands: --format html, or gpuvet check TARGET --machine FILE", Ink::dim).end_line();
 }
 
 void print_left_out(const char* title, const std::vector<LeftOut>& all, Terminal& out) {

@@ -45,6 +45,21 @@ void note_unreadable_files(const Stack& stack, Judgement& judgement) {
   }
 }
 
+// A snapshot of a machine holds its driver, but not its other system libraries.
+void note_libraries_of_this_system(const Stack& stack, Judgement& judgement) {
+  if (!stack.machine.driver.is_elsewhere || stack.is_image) return;
+  Strings folders;
+  for (const Workload& workload : stack.workloads) {
+    for (const Library& library : workload.libraries) {
+      if (!library.path.empty() && (library.found_by == FoundBy::cache || library.found_by == FoundBy::default_folder))
+        add_once(folders, folder_of(library.path));
+    }
+  }
+  if (folders.empty()) return;
+  judgement.cannot_check(formatted("whether that machine too has the system's libraries in {}", listed(folders)),
+                         "run gpuvet check there", false);
+}
+
 void note_absence_of_gpu_use(const Stack& stack, Judgement& judgement) {
   if (any(stack.workloads, [](const Workload& workload) { return workload.uses_gpu() || workload.build.cpu_only; }))
     return;
@@ -95,6 +110,7 @@ Judgement judge(const Stack& stack, const Catalog& catalog) {
     for (const Gap& gap : one.gaps) add_once(all.gaps, gap);
   }
   note_unreadable_files(stack, all);
+  note_libraries_of_this_system(stack, all);
   return all;
 }
 

@@ -139,8 +139,13 @@ void check_devices_are_usable(const Stack& stack, Judgement& judgement) {
                              "look it up and give it, as in: --gpu 8.9", gpu.visible);
     }
   }
-  if (machine.driver.assumed || machine.gpus.empty() || machine.gpus.front().driver_works) return;
-  if (!machine.forbidden_devices.empty() || machine.driver.query == DriverQuery::no_permission) {
+  if (machine.gpus.empty() || machine.gpus.front().driver_works) return;
+  if (machine.driver.kernel && !any(machine.gpus, [](const Gpu& gpu) { return gpu.bound_to != "vfio-pci"; })) {
+    Finding& finding = judgement.add(Code::devices_hidden, "held-by-vfio", Severity::error,
+                                     "the GPUs are set aside for virtual machines");
+    finding.evidence.push_back({"held by", "the kernel driver vfio-pci"});
+    finding.fixes.push_back({"use them in the virtual machine, or take them out of vfio-pci's settings", "", true});
+  } else if (!machine.forbidden_devices.empty() || machine.driver.query == DriverQuery::no_permission) {
     Finding& finding = judgement.add(Code::devices_hidden, "device-permissions", Severity::error,
                                      "this user may not open the GPU's device files");
     if (!machine.forbidden_devices.empty())

@@ -8,7 +8,7 @@
 #include "base/format.h"
 #include "base/path.h"
 #include "catalog/gpu_names.h"
-#include "collect/image.h"
+#include "collect/image_variables.h"
 #include "collect/machine.h"
 #include "collect/nvml_child.h"
 #include "collect/target.h"
@@ -48,7 +48,7 @@ std::string root_named(const std::string& argument) {
 
 // Nothing of this process reaches into an image.
 Scenario surroundings_in(FileSystem& files, const Strings& overrides) {
-  if (files.has_root()) return {.variables = overridden(variables_of_image(files), overrides)};
+  if (files.has_root()) return {.variables = overridden(variables_of_image(files).variables, overrides)};
   return {.variables = own_variables(overrides), .working_folder = own_folder()};
 }
 
@@ -157,7 +157,7 @@ void Session::replay_target() {
   if (!survey_.imports.empty()) keep_imported(recorded_->editable_target(), survey_.imports);
   scenario_ = recorded_->scenario_on(std::move(snapshot.machine));
   scenario_.variables = overridden(std::move(scenario_.variables), survey_.variables);
-  recorded_->note_unrecorded(scenario_.variables);
+  recorded_->set_aside_unrecorded(scenario_.variables);
 }
 
 void Session::read_target() {

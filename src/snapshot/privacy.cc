@@ -31,17 +31,26 @@ std::string with_word_replaced(const std::string& text, const std::string& word,
 
 class Aliases {
  public:
-  Aliases(const Owner& owner, Strings common_names) : common_names_(std::move(common_names)) {
+  Aliases(const Owner& owner, Strings common_names) : owner_(&owner), common_names_(std::move(common_names)) {
     for (const std::string& home : owner.homes) add_home(home, "USER");
     for (const std::string& user : owner.users) add(user, "USER");
     for (const std::string& host : owner.hosts) add(host, "HOST");
   }
 
-  // Paths may lead into the homes of colleagues too.
+  // Paths may lead into the folders of colleagues too.
   void learn_from(const std::string& text) {
-    static const Pattern home(R"(/(?:home\d*|[uU]sers)/[^/:;,' ]+)");
-    for (const Strings& found : home.all_in(applied_to(text))) {
-      if (!mentions(name_of(found[0]), "USER")) add_home(found[0], "USER");
+    static const Pattern path(R"(/[^:;,' ]+)");
+    constexpr std::size_t deepest = 6;
+    for (const Strings& found : path.all_in(text)) {
+      const Strings names = words(found[0], "/");
+      std::string folder = "/";
+      for (std::size_t i = 0; i < names.size(); ++i) {
+        folder = path_in(folder, names[i]);
+        if (!seen_folders_.insert(folder).second) continue;
+        if (is_home(folder)) add_home(folder, "USER");
+        if (i < deepest && tells_of_somebody(names[i]) && is_account(names[i])) add(names[i], "USER");
+        add_spellings_of_user(names[i]);
+      }
     }
   }
 
@@ -58,6 +67,36 @@ class Aliases {
     constexpr std::size_t shortest_number = 6;
     const bool is_number = name.find_first_not_of("0123456789.") == std::string::npos;
     return name.size() >= (is_number ? shortest_number : 2) && !matches_any(common_names_, name);
+  }
+
+  // /home/NAME; /home/n/NAME and /home1/01234/NAME; and whatever lies as the user's own home does.
+  [[nodiscard]] bool is_home(const std::string& folder) const {
+    static const Pattern homes(R"(/(?:home[s\d]*|[uU]sers)$)");
+    static const Pattern shelf(R"(/(?:home[s\d]*|[uU]sers)/(?:\d+|\w)$)");
+    const std::string parent = folder_of(folder);
+    if (mentions(name_of(folder), "USER")) return false;
+    if (homes.occurs_in(parent) || shelf.occurs_in(parent)) return true;
+    return parent != "/" && tells_of_somebody(name_of(folder)) && any(owner_->homes, [&](const std::string& own) {
+             const std::string above = folder_of(own);
+             return contains(owner_->users, name_of(own)) &&
+                    (parent == above || (homes.occurs_in(folder_of(above)) && folder_of(parent) == folder_of(above)));
+           });
+  }
+
+  // Each name is asked for once: the answer may come from a server.
+  bool is_account(const std::string& name) {
+    constexpr uid_t first_person = 1000;
+    const passwd* account = asked_names_.insert(name).second ? getpwnam(name.c_str()) : nullptr;
+    return account != nullptr && account->pw_uid >= first_person;
+  }
+
+  // JSmith and jsmith2. A shorter name could be any word.
+  void add_spellings_of_user(const std::string& name) {
+    static const Pattern word(R"(([[:alpha:]]{4,})\d*)");
+    for (const Strings& found : word.all_in(name)) {
+      const auto is_meant = [&](const std::string& user) { return lowered(user) == lowered(found[1]); };
+      if (any(owner_->users, is_meant) && tells_of_somebody(lowered(found[1]))) add(found[0], "USER");
+    }
   }
 
   // Two names never share an alias, or two folders would become one.
@@ -84,7 +123,10 @@ class Aliases {
     }
   };
 
+  const Owner* owner_;
   Strings common_names_;
+  std::set<std::string> seen_folders_;
+  std::set<std::string> asked_names_;
   std::map<std::string, std::string, LongestFirst> aliases_;
   std::map<std::string, std::string> by_name_;
   std::map<std::string, int> counts_;

@@ -69,14 +69,21 @@ Scenario RecordedInventory::scenario_on(Machine machine) const {
   return {std::move(machine), record_.variables, path_in("/", record_.working_folder), record_.startup_loads};
 }
 
-void RecordedInventory::note_unrecorded(const Variables& variables) {
-  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
-    const Strings recorded = words(value_of(record_.variables, name), ":;");
-    for (const std::string& entry : words(value_of(variables, name), ":;")) {
-      if (contains(recorded, entry) || is_folder(entry) || look_up(entry).result != Lookup::Result::absent) continue;
+void RecordedInventory::set_aside_unrecorded(Variables& variables) {
+  for (const std::string name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+    const bool is_preload = name == "LD_PRELOAD";
+    const char* separators = is_preload ? ": " : ":;";
+    const Strings recorded = words(value_of(record_.variables, name), separators);
+    Strings entries = words(value_of(variables, name), separators);
+    const std::size_t removed = std::erase_if(entries, [&](const std::string& entry) {
+      if (contains(recorded, entry) || is_folder(entry) || look_up(entry).result != Lookup::Result::absent)
+        return false;
       record_.target.unknowns.push_back({formatted("{}, which is not in the snapshot", entry),
                                          formatted("take the snapshot again with that {}", name), true});
-    }
+      return mentions(entry, "/");
+    });
+    // The loader model would call such a file missing.
+    if (is_preload && removed > 0) variables[name] = join(entries, ":");
   }
 }
 

@@ -12,8 +12,8 @@ class RecordedInventory final : public Inventory {
 
   /// The recorded surroundings, on `machine`.
   [[nodiscard]] Scenario scenario_on(Machine machine) const;
-  /// Says in the target that the folders and files which only `variables` name cannot be seen.
-  void note_unrecorded(const Variables& variables);
+  /// Says in the target that the folders and files which only `variables` name cannot be seen, and drops such preloads.
+  void set_aside_unrecorded(Variables& variables);
   Target& editable_target() { return record_.target; }
 
   [[nodiscard]] const Target& target() const override { return record_.target; }

@@ -23,6 +23,19 @@ std::string bytes_at(const std::string& path) {
   return bytes;
 }
 
+// A job's log has the scheduler's lines around the snapshot, and a bug report a code fence.
+std::string without_surroundings(std::string text) {
+  static const Pattern marker(R"("snapshot":\s*\d)");
+  const std::vector<Pattern::Match> found = marker.locate_in(text, 2);
+  if (found.size() > 1) throw Error("it holds several snapshots. Write a file for each node, as srun -o %N.json does");
+  if (found.empty()) return text;
+  const std::size_t start = text.rfind("\n{", found.front().offset);
+  const std::size_t last_line = text.rfind("\n}");
+  if (last_line != std::string::npos && last_line > found.front().offset)
+    text.resize(std::min(text.size(), text.find('\n', last_line + 1)));
+  return text.substr(start == std::string::npos || trimmed(text).starts_with('{') ? 0 : start);
+}
+
 }  // namespace
 
 std::string snapshot_json(Snapshot snapshot, const Codec::Filter& filter) {
@@ -35,7 +48,7 @@ std::string snapshot_json(Snapshot snapshot, const Codec::Filter& filter) {
 
 Snapshot parse_snapshot(const std::string& bytes, bool with_target) {
   if (bytes.size() > largest_snapshot) throw Error("it is larger than 16 MiB, which no snapshot is");
-  const std::string text = decoded(bytes);
+  const std::string text = without_surroundings(decoded(bytes));
   if (trimmed(text).empty()) throw Error("it is empty");
   const Document json = parse_json(text, "it is damaged, or not JSON");
   if (json["snapshot"].kind() != Document::Kind::number || json["snapshot"].integer() < 1)
@@ -65,10 +78,12 @@ bool names_snapshot(const std::string& path) {
   FileSystem files;
   if (is_stream(path)) return true;
   if (path.empty() || !files.is_file(path)) return false;
+  if (lowered(path).ends_with(".json")) return true;
   // Issue trackers want attachments to end in .txt or .log.
-  constexpr std::size_t start = 128;
-  return lowered(path).ends_with(".json") ||
-         mentions(replaced(files.read_text(path, start).value_or(""), std::string_view("\0", 1), ""), "\"snapshot\"");
+  constexpr std::size_t first_lines = 4096;
+  const std::string start = replaced(files.read_text(path, first_lines).value_or(""), std::string_view("\0", 1), "");
+  return mentions(start, "\"snapshot\":") && mentions(start, "\"schema\":") && !start.starts_with("#!") &&
+         !start.starts_with("\177ELF");
 }
 
 }  // namespace gpuvet

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import gpu_doubles
 import pytest
-from harness import LDCONFIG, check, check_with_replay, compile_to, gpuvet, library, run
+from harness import (
+    LDCONFIG,
+    check,
+    check_with_replay,
+    compile_to,
+    gpuvet,
+    library,
+    run,
+    stored_search_path,
+)
 
 CUDA = "/usr/local/cuda-11.2"
 V100 = ("--gpu", "v100", "--driver", "470.82.01")
@@ -66,6 +75,28 @@ def test_the_variables_come_from_env_or_from_a_sandbox(image):
     )
     assert check(*arguments).verdict == "ok"
     assert not (image / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "search", "unread"),
+    [
+        ("export A=1 LD_LIBRARY_PATH=/a", "/a", None),
+        ("X=/a; export LD_LIBRARY_PATH=${X}/lib", "/a/lib", None),
+        ('export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-"/a b;/c"}"', "/a b;/c", None),
+        ("LD_LIBRARY_PATH=/a:\\\n/b\nexport LD_LIBRARY_PATH", "/a:/b", None),
+        ("export LD_LIBRARY_PATH=/a\nunset LD_LIBRARY_PATH", None, None),
+        (". /opt/env.sh", None, ". /opt/env.sh"),
+        ("export LD_LIBRARY_PATH=$(cat /list)", None, "$(cat /list)"),
+        ("if [ -d /a ]; then\n  export LD_LIBRARY_PATH=/a\nfi", "/a", "if [ -d /a ]"),
+    ],
+)
+def test_a_sandboxs_script_is_followed_or_named_as_unread(image, script, search, unread):
+    (image / ".singularity.d/env").mkdir(parents=True)
+    (image / ".singularity.d/env/90-environment.sh").write_text(f"#!/bin/sh\n# Custom; it's ours\n{script}\n")
+    arguments = ["--root", image, "/app/train", "--gpu", "v100", "--driver", "470"]
+    assert stored_search_path(*arguments) == search
+    caveats = [each["what"] for each in check(*arguments).json["not_checked"] if "start-up scripts" in each["what"]]
+    assert [unread in each for each in caveats] == ([True] if unread else [])
 
 
 @pytest.mark.parametrize("through", ["variable", "cache", "runtime"])

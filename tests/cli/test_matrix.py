@@ -135,3 +135,46 @@ def test_each_cell_of_the_page_opens_its_own_findings(cluster):
     cells = [link[1:] for link in page.values("href") if link != "#closed"]
     assert cells == page.values("id") and len(set(cells)) == 6
     assert "✕ broken" in page.text and "fails here: driver-too-old" in page.text
+
+
+@pytest.mark.parametrize(
+    ("machine", "driver", "gpu", "rule"),
+    [
+        ({"forbidden_devices": ["/dev/nvidiactl"]}, {"query": "no-permission"}, {}, "device-permissions"),
+        ({}, {"query": "answered"}, {}, "none-granted"),
+        ({"has_devices": False, "container": "Docker"}, {"query": "no-library"}, {}, "not-passed-in"),
+        ({}, {"query": "not-loaded"}, {"bound_to": "vfio-pci"}, "held-by-vfio"),
+    ],
+)
+def test_an_upgrade_does_not_mend_what_keeps_the_gpus_from_the_user(cluster, tmp_path, machine, driver, gpu, rule):
+    node = json.loads((cluster / "nodes/v1.json").read_text())
+    node["machine"] |= {"has_devices": True} | machine
+    node["machine"]["driver"] |= driver
+    node["machine"]["gpus"][0] |= gpu | {"listed_by_driver": False}
+    (tmp_path / "n.json").write_text(json.dumps(node))
+    arguments = [cluster / "cuda11", "--machine", tmp_path / "n.json", "--driver", "535"]
+    (cell,) = gpuvet_json("matrix", *arguments)["cells"]
+    assert (cell["before"], cell["verdict"], [each["rule"] for each in cell["findings"]]) == (
+        "broken",
+        "broken",
+        [rule],
+    )
+    assert check(*arguments).findings == cell["findings"]
+    assert check(*arguments, "--gpu", "v100").verdict == "ok"
+
+
+def test_a_folder_gives_each_of_its_snapshots_once_whatever_their_names(cluster, tmp_path):
+    for name in ("a.json", "b.JSON", "c", "slurm-7.out"):
+        shutil.copy(cluster / "nodes/v1.json", tmp_path / name)
+    (tmp_path / "README").write_text("One snapshot for each node.")
+    (tmp_path / "empty").mkdir()
+    (kind,) = gpuvet_json("matrix", cluster / "cuda11", "--machine", ".", "a.json", cwd=tmp_path)["machines"]
+    assert kind["nodes"] == ["./a.json", "./b.JSON", "./c", "./slurm-7.out"]
+    result = gpuvet("matrix", cluster / "cuda11", "--machine", "c", "empty", "--format", "csv", cwd=tmp_path)
+    assert result.returncode == 2 and "empty holds no snapshot" in result.stderr
+    assert [row["verdict"] for row in csv.DictReader(io.StringIO(result.stdout))] == ["ok", "not read"]
+
+
+def test_the_text_gives_the_fix_of_each_cause(cluster):
+    fix = check("cuda11", "--machine", "nodes/v4.json", cwd=cluster).findings[0]["fixes"][0]["summary"]
+    assert f"  fix  {fix}\n" in gpuvet("matrix", "cuda11", "--machine", "nodes", cwd=cluster).stdout

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import socket
 
 import gpu_doubles
@@ -10,12 +11,16 @@ from harness import (
     ROOT,
     check,
     check_with_replay,
+    compile_to,
     gpuvet,
     gpuvet_json,
+    has_namespaces,
     library,
     outline,
     run,
     snapshot,
+    stored_search_path,
+    with_ld_cache,
 )
 from samples import cuda_program
 
@@ -204,3 +209,65 @@ def test_a_cache_entry_without_a_path_is_skipped(tmp_path):
         entry["to"] = ""
     (tmp_path / "s.json").write_text(json.dumps(document))
     assert "library-shadowed" in check(tmp_path / "s.json").codes
+
+
+@pytest.mark.parametrize(
+    ("home", "folder", "private"),
+    [
+        ("/home/physics/jsmith", "/home/maths/erin/lib", "erin"),
+        ("/root", "/home1/01234/gina/lib", "gina"),
+        ("/root", "/global/homes/j/joe/lib", "joe"),
+        ("/u/jsmith", "/u/kim/lib", "kim"),
+        ("/u/jsmith", "/scratch/JSmith/lib", "JSmith"),
+        ("/u/jsmith", "/scratch/proj_jsmith2/lib", "jsmith"),
+    ],
+)
+def test_names_go_in_every_layout_of_homes(program, home, folder, private):
+    env = {"HOME": home, "USER": "jsmith", "LD_LIBRARY_PATH": f"{folder}:/sw/toolkits/lib"}
+    search = stored_search_path(program, *V100, env=env)
+    assert private not in search and search.endswith("/lib:/sw/toolkits/lib")
+
+
+@pytest.mark.skipif(not has_namespaces(), reason="needs user namespaces, to replace /etc/passwd")
+def test_the_name_of_any_persons_account_goes(tmp_path, program):
+    (tmp_path / "passwd").write_text("erin:x:4321:100::/nfs/erin:/bin/sh\nmodules:x:99:99::/:/bin/false\n")
+    wrapper = ["unshare", "-rm", "sh", "-c", 'mount --bind "$0" /etc/passwd && exec "$@"', tmp_path / "passwd"]
+    env = {"LD_LIBRARY_PATH": "/lustre/erin/modules/lib"}
+    search = stored_search_path(program, *V100, env=env, wrapper=wrapper)
+    assert re.fullmatch(r"/lustre/USER\d*/modules/lib", search)
+
+
+@pytest.mark.parametrize(
+    "form", ["srun: job 12 queued\n%s", "%ssrun: error: {x}\n", "Here it is:\r\n```json\r\n%s```\r\nThanks"]
+)
+def test_as_a_job_log_or_a_bug_report_holds_it(tmp_path, program, form):
+    text = snapshot(tmp_path / "s.json", program, *V100).read_text()
+    (tmp_path / "job.out").write_text(form % text)
+    assert check(tmp_path / "job.out").verdict == "ok"
+    (tmp_path / "job.out").write_text(form % (text + text))
+    assert "several snapshots" in gpuvet("check", tmp_path / "job.out").stderr
+
+
+def test_a_preload_that_was_not_recorded_is_not_called_missing():
+    report = check(STORED / "format-1-shadowed.json", "--env", "LD_PRELOAD=/opt/other/libcudnn.so.9")
+    assert (report.verdict, "harmless-warning" in report.codes) == ("unknown", False)
+
+
+def test_this_systems_libraries_are_not_taken_for_the_other_machines(tmp_path):
+    gpu_doubles.libraries(tmp_path / "system", cuda="11.2", cudnn=8201)
+    cudnn = tmp_path / "system/libcudnn.so.8"
+    program = compile_to(tmp_path / "train", "int main() {}", cudnn, "-Wl,--allow-shlib-undefined")
+    wrapper = with_ld_cache(tmp_path / "cache", [tmp_path / "system"])
+    node = snapshot(tmp_path / "node.json", "--machine-only", *V100)
+    caveat = f"system's libraries in {tmp_path}/system"
+    assert caveat in str(check(program, "--machine", node, wrapper=wrapper).json["not_checked"])
+    assert caveat not in str(check(program, *V100, wrapper=wrapper).json["not_checked"])
+
+
+def test_diff_lends_a_machine_alone_the_others_target_and_names_shared_faults(tmp_path, program):
+    node = snapshot(tmp_path / "node.json", "--machine-only", *V100)
+    whole = snapshot(tmp_path / "whole.json", program, "--gpu", "v100", "--driver", "440")
+    assert differences(node, whole) == [("Driver", "cause")]
+    assert "because of its machine" in gpuvet("diff", node, whole).stdout
+    assert [each["code"] for each in gpuvet_json("diff", whole, whole)["shared_findings"]] == ["driver-too-old"]
+    assert "error[driver-too-old]" in gpuvet("diff", whole, whole).stdout
