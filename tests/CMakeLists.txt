@@ -8,6 +8,7 @@ target_link_libraries(nvml_double PRIVATE ${CMAKE_DL_LIBS})
 foreach(name cuda cublas cudnn cutensor)
   add_library(${name}_double STATIC doubles/${name}.cc)
   set_target_properties(${name}_double PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${name}_double PRIVATE -fno-sanitize=all)
 endforeach()
 
 add_executable(guard_host guard_host.cc)
