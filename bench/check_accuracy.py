@@ -1,10 +1,11 @@
-"""On a machine with a GPU: puts faults into PyTorch's stack, and compares training, gpuvet and env-doctor.
+"""Puts faults that show without a GPU into PyTorch's stack, and compares the real process, gpuvet and env-doctor.
 
 Usage: python3 bench/check_accuracy.py ENV_DOCTOR OLD_CUDNN STUB
 
 Run it with a Python that has PyTorch from wheels; its own files are not changed. ENV_DOCTOR comes from
 `pip install --target ENV_DOCTOR env-doctor`. OLD_CUDNN is a folder with an earlier cuDNN 9's libcudnn.so.9 and
-libcudnn_graph.so.9, and STUB one with a toolkit's stub as libcuda.so.1.
+libcudnn_graph.so.9, and STUB one with a toolkit's stub as libcuda.so.1. A CUDA in ld.so.cache would make up for
+the deleted file.
 """
 
 import importlib.util
@@ -19,11 +20,14 @@ from pathlib import Path
 from env_doctor_command import env_doctor
 from timing import GPUVET
 
-TRAIN = """
+START = """
 import torch
-y = torch.nn.Conv2d(3, 8, 3).cuda()(torch.randn(8, 3, 32, 32, device="cuda")).flatten(1)
-(y @ y.T).sum().backward()
-torch.cuda.synchronize()
+torch.backends.cudnn.version()
+try:
+    torch.cuda.init()
+except RuntimeError as error:
+    if "Found no NVIDIA driver" not in str(error):
+        raise
 """
 
 
@@ -46,9 +50,6 @@ def cases(old_cudnn: Path, stub: Path, scratch: Path) -> dict[str, dict[str, str
         "an older cuDNN in LD_PRELOAD": {"LD_PRELOAD": f"{old_cudnn}/libcudnn.so.9"},
         "a stub libcuda on LD_LIBRARY_PATH": {"LD_LIBRARY_PATH": f"{stub}:{search}"},
         "a part of cuDNN deleted": without("libcudnn_graph.so.9", scratch / "graph"),
-        "cuBLASLt deleted": without("libcublasLt.so.*", scratch / "blas"),
-        "CUDA_VISIBLE_DEVICES names no GPU": {"CUDA_VISIBLE_DEVICES": "99"},
-        "CUDA_FORCE_PTX_JIT=1": {"CUDA_FORCE_PTX_JIT": "1"},
     }
 
 
@@ -56,14 +57,14 @@ def answers(variables: dict[str, str], doctor: list[str]) -> list[str]:
     def run(*command: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
 
-    real = run(sys.executable, "-c", TRAIN)
+    real = run(sys.executable, "-c", START)
     ours = json.loads(run(GPUVET, "check", sys.executable, "--import", "torch", "--format", "json").stdout)
     said = run(*doctor, "--json")
     theirs = json.loads(said.stdout or json.dumps({"status": said.stderr[-200:], "checks": {}}))
     checks = [*theirs["checks"].values(), theirs["checks"].get("libraries", {}).get("torch")]
     issues = [issue for each in checks if each for issue in each.get("issues", [])]
     return [
-        "training    " + ("works" if real.returncode == 0 else f"fails: {real.stderr.strip()[-200:]!r}"),
+        "PyTorch     " + ("starts" if real.returncode == 0 else f"fails: {real.stderr.strip()[-200:]!r}"),
         f"gpuvet      {ours['verdict']}: {[each['code'] for each in ours['findings']]}",
         f"env-doctor  {theirs['status']}: {issues}",
     ]
@@ -71,7 +72,7 @@ def answers(variables: dict[str, str], doctor: list[str]) -> list[str]:
 
 def main() -> None:
     folder, old_cudnn, stub = (Path(each).resolve() for each in sys.argv[1:])
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
         doctor = env_doctor(sys.executable, folder, Path(scratch))
         named = cases(old_cudnn, stub, Path(scratch))
         for name, lines in zip(named, pool.map(lambda each: answers(each, doctor), named.values()), strict=True):
