@@ -26,7 +26,7 @@ void describe_image(DiskInventory& inventory, const Scenario& scenario, Target& 
     target.unknowns.push_back({"the image is built on musl, and NVIDIA's libraries need glibc", "", true});
   if (const Strings unread = variables_of_image(inventory.files()).unread; !unread.empty()) {
     target.unknowns.push_back(
-        {formatted("what `{}` does in the image's start-up scripts, as nothing is run", unread.front()),
+        {formatted("conditions and commands in the image's start-up scripts, as nothing is run: {}", listed(unread)),
          "if it bears on LD_LIBRARY_PATH or PATH, give them with --env NAME=VALUE"});
   }
   if (!system.is_image) return;

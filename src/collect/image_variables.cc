@@ -77,7 +77,7 @@ ImageVariables variables_of_image(FileSystem& files) {
     const std::string script = files.read_text(path_in("/.singularity.d/env", name)).value_or("");
     for (const std::string& line : lines(replaced(script, "\\\n", ""))) {
       for (const Strings& command : commands_in(line)) {
-        if (!carry_out(command, image.variables)) image.unread.push_back(join(command, " "));
+        if (!carry_out(command, image.variables)) add_once(image.unread, name);
       }
     }
   }

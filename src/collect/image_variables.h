@@ -7,7 +7,7 @@ namespace gpuvet {
 
 struct ImageVariables {
   Variables variables;
-  Strings unread;  ///< Commands that may set some, which only a shell could tell.
+  Strings unread;  ///< Scripts with commands that only a shell could follow. Their text may hold secrets.
 };
 
 /// What a process starts with in the image at the root of `files`: the defaults, and an Apptainer sandbox's own.

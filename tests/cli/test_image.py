@@ -96,7 +96,8 @@ def test_a_sandboxs_script_is_followed_or_named_as_unread(image, script, search,
     arguments = ["--root", image, "/app/train", "--gpu", "v100", "--driver", "470"]
     assert stored_search_path(*arguments) == search
     caveats = [each["what"] for each in check(*arguments).json["not_checked"] if "start-up scripts" in each["what"]]
-    assert [unread in each for each in caveats] == ([True] if unread else [])
+    assert [each.endswith(": 90-environment.sh") for each in caveats] == ([True] if unread else [])
+    assert not unread or unread not in gpuvet("snapshot", *arguments).stdout
 
 
 @pytest.mark.parametrize("through", ["variable", "cache", "runtime"])
