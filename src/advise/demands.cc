@@ -6,7 +6,7 @@ namespace gpuvet {
 namespace {
 
 const Release* row_with_companion(const Catalog& catalog, const std::string& name) {
-  return find_first(catalog.releases, [&](const Release& row) { return row.companions.contains(name); });
+  return find_first(*catalog.releases, [&](const Release& row) { return row.companions.contains(name); });
 }
 
 // "mxnet-cu112", "cupy-cuda12x" and "jax[cuda12]" each name one CUDA.

@@ -1,16 +1,25 @@
 #pragma once
 
+#include <span>
+
 #include "base/document.h"
 
 namespace gpuvet {
 
+/// One value of a document that the build has parsed. Values stand in the order of writing, each before its items.
+struct ParsedValue {
+  Document::Kind kind;
+  std::uint32_t key_size;
+  std::int64_t number;  ///< A string's size, how many items there are, or the value itself.
+};
+
 struct DataFile {
   std::string name;
-  std::string text;
-  bool is_built_in = false;
+  std::string text;  ///< With `values`, only their keys and strings, one after the other.
+  std::span<const ParsedValue> values;
 
-  /// Of a .toml file, which the build turns into JSON if it is built in.
-  [[nodiscard]] Document parse() const { return is_built_in ? parse_json(text, name) : parse_toml(text, name); }
+  /// Of a .toml file.
+  [[nodiscard]] Document parse() const;
 };
 
 /// The files of data/ whose path there starts with `prefix`. The build embeds them.

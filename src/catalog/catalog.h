@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/data_file.h"
+#include "base/lazy.h"
 #include "catalog/rows.h"
 
 namespace gpuvet {
@@ -26,7 +27,7 @@ struct Catalog {
   std::vector<Support> support;
   std::vector<KnownIssue> known_issues;
   std::vector<Framework> frameworks;
-  std::vector<Release> releases;
+  Lazy<std::vector<Release>> releases;  ///< A third of the catalog, which a sound stack seldom needs.
   std::vector<Published> published;
   std::vector<Compat> compat;
   Places places;

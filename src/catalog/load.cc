@@ -252,7 +252,15 @@ Compat read_compat(Row& row) {
   return compat;
 }
 
-void read_file(Row& file, Catalog& catalog) {
+constexpr std::string_view releases_folder = "catalog/releases/";
+
+std::vector<Release> with_built_in(std::vector<Release> releases) {
+  for (const DataFile& file : built_in_files(releases_folder))
+    read_data_file(file, [&](Row& top) { top.collect("release", releases, read_release); });
+  return releases;
+}
+
+void read_file(Row& file, Catalog& catalog, std::vector<Release>& releases) {
   file.collect("toolkit", catalog.toolkits, read_toolkit);
   file.collect("driver_floor", catalog.driver_floors, read_driver_floor);
   file.collect("architecture", catalog.architectures, read_architecture);
@@ -263,7 +271,7 @@ void read_file(Row& file, Catalog& catalog) {
   file.collect("support", catalog.support, read_support);
   file.collect("known_issue", catalog.known_issues, read_known_issue);
   file.collect("framework", catalog.frameworks, read_framework);
-  file.collect("release", catalog.releases, read_release);
+  file.collect("release", releases, read_release);
   file.collect("published", catalog.published, read_published);
   file.collect("compat", catalog.compat, read_compat);
   catalog.date = std::max(catalog.date, file.text_or_empty("date"));
@@ -282,9 +290,13 @@ void read_file(Row& file, Catalog& catalog) {
 
 Catalog load_catalog(const std::vector<DataFile>& site_files) {
   Catalog catalog;
-  const auto read = [&](Row& top) { read_file(top, catalog); };
+  std::vector<Release> releases;
+  const auto read = [&](Row& top) { read_file(top, catalog, releases); };
   for (const DataFile& file : site_files) read_data_file(file, read);
-  for (const DataFile& file : built_in_files("catalog/")) read_data_file(file, read);
+  for (const DataFile& file : built_in_files("catalog/")) {
+    if (!mentions(file.name, releases_folder)) read_data_file(file, read);
+  }
+  catalog.releases = Lazy<std::vector<Release>>([releases] { return with_built_in(releases); });
   std::stable_sort(catalog.toolkits.begin(), catalog.toolkits.end(),
                    [](const Toolkit& a, const Toolkit& b) { return a.version < b.version; });
   std::stable_sort(catalog.architectures.begin(), catalog.architectures.end(),

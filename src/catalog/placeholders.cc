@@ -12,25 +12,27 @@ Variables name_placeholders(const Version& cuda) {
           {"old_suffix", cuda[0] < first_without_suffix ? "-cu" + major : ""}};
 }
 
-}  // namespace
-
-std::string fill_in(std::string_view text, const Variables& values) {
+template <class Show>
+std::string filled_with(std::string_view text, const Variables& values, Show show) {
   std::string filled;
   for (std::size_t open = text.find('{'); open != std::string_view::npos; open = text.find('{')) {
     const std::size_t close = text.find('}', open);
     if (close == std::string_view::npos) break;
     const auto value = values.find(std::string(text.substr(open + 1, close - open - 1)));
-    filled += value == values.end() ? std::string(text.substr(0, open + 1))
-                                    : std::string(text.substr(0, open)) + value->second;
+    filled.append(text.substr(0, open)).append(value == values.end() ? "{" : show(value->second));
     text.remove_prefix((value == values.end() ? open : close) + 1);
   }
   return filled.append(text);
 }
 
+}  // namespace
+
+std::string fill_in(std::string_view text, const Variables& values) {
+  return filled_with(text, values, [](const std::string& value) { return value; });
+}
+
 bool is_complete(std::string_view text, const Variables& values) {
-  Variables marks;
-  for (const auto& value : values) marks[value.first] = "x";
-  return fill_in(text, marks).find('{', 1) == std::string::npos;
+  return filled_with(text, values, [](const std::string& /*value*/) { return "x"; }).find('{', 1) == std::string::npos;
 }
 
 Variables cuda_placeholders(const Catalog& catalog, const Version& cuda) {

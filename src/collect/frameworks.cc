@@ -89,7 +89,7 @@ void complete_from_releases(const Catalog& catalog, Build& build) {
   const std::optional<Version> version = Version::parse_prefix(build.release);
   if (!version || !build.cuda || (build.cudnn && build.cudnn->version.size() > 1)) return;
   const auto row_for = [&](const Version& cuda) {
-    return find_first(catalog.releases, [&](const Release& row) {
+    return find_first(*catalog.releases, [&](const Release& row) {
       return row.framework == build.id && row.conda.empty() && row.version == *version && row.cuda == cuda &&
              row.cudnn && (!build.cudnn || *row.cudnn == build.cudnn->version);
     });

@@ -1,5 +1,5 @@
 // A step of the build: embed_data OUTPUT FOLDER FILE... writes the source file that defines `built_in_files`.
-// TOML goes in as JSON, which is read several times faster.
+// TOML goes in already parsed, since parsing it would take longer than most commands do.
 #include <iostream>
 
 #include "base/document.h"
@@ -10,21 +10,37 @@
 namespace gpuvet {
 namespace {
 
+// Appends the initializers of a document's ParsedValues, and the text that goes with them.
+void flatten(const Document& value, const std::string& key, std::string& values, std::string& texts) {
+  const std::size_t size = value.text().size() + value.items().size();
+  values += formatted("{{Document::Kind({}), {}, {}}},\n", static_cast<int>(value.kind()), key.size(),
+                      value.integer() + static_cast<std::int64_t>(size));
+  texts += key + value.text();
+  for (std::size_t i = 0; i < value.items().size(); ++i)
+    flatten(value.items()[i], value.keys().empty() ? "" : value.keys()[i], values, texts);
+}
+
+std::string entry_for(const std::string& name, const std::string& path) {
+  const File file = FileSystem().open(path);
+  std::string text = file.read(0, file.size());
+  if (!name.ends_with(".toml")) return formatted("  add(\"{}\", R\"gpuvet_data({})gpuvet_data\", {{}});\n", name, text);
+  std::string values;
+  flatten(parse_toml(std::exchange(text, ""), path), "", values, text);
+  return formatted(
+      "  {{\n  static constexpr ParsedValue values[] = {{\n{}}};\n  add(\"{}\", R\"gpuvet_data({})gpuvet_data\", "
+      "values);\n  }}\n",
+      values, name, text);
+}
+
 std::string source_for(const std::string& folder, const Strings& paths) {
   std::string entries;
-  for (const std::string& path : paths) {
-    const File file = FileSystem().open(path);
-    const std::string name = path.substr(folder.size() + 1);
-    std::string text = file.read(0, file.size());
-    if (name.ends_with(".toml")) text = to_json(parse_toml(text, path), false);
-    entries += formatted("  add(\"{}\", R\"gpuvet_data({})gpuvet_data\");\n", name, text);
-  }
+  for (const std::string& path : paths) entries += entry_for(path.substr(folder.size() + 1), path);
   return R"(#include "base/data_file.h"
 
 std::vector<gpuvet::DataFile> gpuvet::built_in_files(std::string_view prefix) {
   std::vector<DataFile> files;
-  const auto add = [&](std::string_view name, const char* text) {
-    if (name.starts_with(prefix)) files.push_back({"data/" + std::string(name), text, true});
+  const auto add = [&](std::string_view name, const char* text, std::span<const ParsedValue> values) {
+    if (name.starts_with(prefix)) files.push_back({"data/" + std::string(name), text, values});
   };
 )" + entries +
          "  return files;\n}\n";

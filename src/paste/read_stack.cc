@@ -144,7 +144,7 @@ class StackReader {
   void complete_from_release(Workload& workload, const std::string& id, const std::optional<Version>& version) {
     Build& build = workload.build;
     const Release* release =
-        !version || version->size() < 2 ? nullptr : find_first(catalog_->releases, [&](const Release& row) {
+        !version || version->size() < 2 ? nullptr : find_first(*catalog_->releases, [&](const Release& row) {
           if (row.framework != id || !row.conda.empty() || row.version.first(2) != *version) return false;
           return build.cuda ? row.cuda == build.cuda->version : row.is_default;
         });
@@ -152,7 +152,7 @@ class StackReader {
     const auto is_another_build = [&](const Release& row) {
       return row.framework == id && row.conda.empty() && &row != release && row.version.first(2) == *version;
     };
-    stack_.cuda_is_guessed = !build.cuda && (!release->source.firm() || any(catalog_->releases, is_another_build));
+    stack_.cuda_is_guessed = !build.cuda && (!release->source.firm() || any(*catalog_->releases, is_another_build));
     if (!build.cuda) build.cuda = {release->cuda, release->source.citation};
     if (!build.cudnn && release->cudnn) build.cudnn = {*release->cudnn, release->source.citation};
     if (!release->code.empty()) workload.code.push_back({"", std::make_shared<GpuCode>(GpuCode{release->code, {}})});

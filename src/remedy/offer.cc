@@ -27,7 +27,7 @@ std::string Offer::tagged(bool always) const {
 std::string Offer::str() const { return formatted("{} {} for CUDA {}", framework->name, version, release->cuda); }
 
 std::optional<std::string> Offer::companion(const Catalog& catalog, const std::string& name) const {
-  for (const Release& row : catalog.releases) {
+  for (const Release& row : *catalog.releases) {
     if (!row.companions.contains(name) || row.framework != framework->id) continue;
     const auto place = std::find(row.published.begin(), row.published.end(), version);
     if (place != row.published.end())
@@ -97,10 +97,10 @@ Workload Offer::workload(const std::optional<Version>& cudnn) const {
 std::vector<Offer> offers_of(const Catalog& catalog, const Framework& framework, bool from_conda,
                              const std::optional<Version>& also) {
   std::vector<Offer> offers;
-  const bool is_listed = !also || any(catalog.releases, [&](const Release& row) {
+  const bool is_listed = !also || any(*catalog.releases, [&](const Release& row) {
     return row.framework == framework.id && row.conda.empty() != from_conda && contains(row.published, also->str());
   });
-  for (const Release& row : catalog.releases) {
+  for (const Release& row : *catalog.releases) {
     if (row.framework != framework.id || !row.source.firm() || row.conda.empty() == from_conda) continue;
     const Recipe* recipe =
         find_first(framework.recipes, [&](const Recipe& each) { return each.versions.holds(row.version); });

@@ -80,7 +80,8 @@ TEST(Catalog, NewerToolkitsComeWithNewerDrivers) {
 TEST(Catalog, RowsNameOnlyWhatExists) {
   for (const Support& row : catalog().support) EXPECT_NE(catalog().component(row.component), nullptr) << row.component;
   for (const Edge& row : catalog().edges) EXPECT_NE(catalog().component_of_file(row.from + ".so"), nullptr) << row.from;
-  for (const Release& row : catalog().releases) EXPECT_NE(catalog().framework(row.framework), nullptr) << row.framework;
+  for (const Release& row : *catalog().releases)
+    EXPECT_NE(catalog().framework(row.framework), nullptr) << row.framework;
   for (const KnownIssue& row : catalog().known_issues) {
     for (const auto& [name, range] : row.when) {
       EXPECT_TRUE(contains(Strings{"framework", "cuda", "gpu", "built_cudnn"}, name) ||

@@ -43,8 +43,8 @@ bool exhaustive_search_finds(const Strings& ids, const Gpu& gpu, const GpuModel&
   const auto runs = [&](const Release& row, const std::string& id) {
     return row.framework == id && surely_runs(row, gpu, model, driver);
   };
-  return any(catalog().releases, [&](const Release& first) {
-    return runs(first, ids.front()) && (ids.size() == 1 || any(catalog().releases, [&](const Release& second) {
+  return any(*catalog().releases, [&](const Release& first) {
+    return runs(first, ids.front()) && (ids.size() == 1 || any(*catalog().releases, [&](const Release& second) {
                                           return runs(second, ids.back()) && first.cuda[0] == second.cuda[0] &&
                                                  first.cuda >= second.cuda && (*first.cudnn)[0] == (*second.cudnn)[0] &&
                                                  *first.cudnn >= *second.cudnn;
