@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/file_window.h"
 #include "base/format.h"
 
 namespace gpuvet {
@@ -37,32 +38,6 @@ constexpr std::uint16_t cubin_kind = 2;
 constexpr std::uint64_t exact_flag = 0x100000;
 constexpr std::uint64_t family_flag = 0x200000;
 
-// Headers lie kilobytes apart, each with a little that matters just behind it, so a small read serves several needs.
-class Window {
- public:
-  explicit Window(const File& file) : file_(&file) {}
-
-  std::string_view read(std::uint64_t offset, std::uint64_t count) {
-    constexpr std::uint64_t usual = 256;
-    if (offset < start_ || offset - start_ > bytes_.size() || count > bytes_.size() - (offset - start_)) {
-      bytes_.resize(std::max(count, std::min(usual, file_->size() - std::min(offset, file_->size()))));
-      file_->read_into(offset, bytes_.data(), bytes_.size());
-      start_ = offset;
-    }
-    return std::string_view(bytes_).substr(offset - start_, count);
-  }
-
-  template <class T>
-  T record_at(std::uint64_t offset) {
-    return ByteView(read(offset, sizeof(T))).at<T>(0);
-  }
-
- private:
-  const File* file_;
-  std::uint64_t start_ = 0;
-  std::string bytes_;
-};
-
 [[noreturn]] void damaged(std::uint64_t offset) {
   throw Error(formatted("its GPU code is damaged at byte {}", offset));
 }
@@ -75,7 +50,7 @@ GpuTarget target_of(const EntryHeader& entry) {
 }
 
 // A cubin keeps each kernel in a section called .text.NAME.
-bool is_empty_cubin(Window& file, std::uint64_t payload, const EntryHeader& entry) {
+bool is_empty_cubin(FileWindow& file, std::uint64_t payload, const EntryHeader& entry) {
   constexpr std::uint64_t largest_empty = 4096;
   constexpr std::uint64_t smallest_with_kernel = 1600;
   if (entry.compressed_size != 0) return entry.uncompressed_size < smallest_with_kernel;
@@ -83,7 +58,7 @@ bool is_empty_cubin(Window& file, std::uint64_t payload, const EntryHeader& entr
 }
 
 // Three lines of header take some 60 bytes, and the smallest kernel 35 more.
-bool is_empty_ptx(Window& file, std::uint64_t payload, const EntryHeader& entry) {
+bool is_empty_ptx(FileWindow& file, std::uint64_t payload, const EntryHeader& entry) {
   constexpr std::uint64_t largest_empty = 512;
   constexpr std::uint64_t smallest_with_kernel = 80;
   if (entry.compressed_size != 0) return entry.uncompressed_size < smallest_with_kernel;
@@ -96,7 +71,7 @@ void sort_and_merge(std::vector<T>& items) {
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
-Container read_entries(Window& file, std::uint64_t at, std::uint64_t end, std::map<int, std::uint64_t>* bytes) {
+Container read_entries(FileWindow& file, std::uint64_t at, std::uint64_t end, std::map<int, std::uint64_t>* bytes) {
   constexpr std::uint32_t highest_architecture = 9999;
   Container container;
   container.has_kernels = false;
@@ -126,7 +101,7 @@ Container read_entries(Window& file, std::uint64_t at, std::uint64_t end, std::m
 }
 
 // Linkers may pad between containers.
-std::uint64_t skip_zeros(Window& file, std::uint64_t at, std::uint64_t end) {
+std::uint64_t skip_zeros(FileWindow& file, std::uint64_t at, std::uint64_t end) {
   constexpr std::uint64_t most_padding = 1U << 16U;
   const std::string_view padding = file.read(at, std::min(most_padding, end - at));
   const std::size_t next = padding.find_first_not_of('\0');
@@ -137,7 +112,7 @@ std::uint64_t skip_zeros(Window& file, std::uint64_t at, std::uint64_t end) {
 
 // Passes where each container's entries start and end to `visit`.
 template <class Visit>
-void for_each_container(Window& file, std::uint64_t at, std::uint64_t end, Visit visit) {
+void for_each_container(FileWindow& file, std::uint64_t at, std::uint64_t end, Visit visit) {
   while (end - at >= sizeof(ContainerHeader)) {
     const auto header = file.record_at<ContainerHeader>(at);
     if ((header.magic & 0xffU) == 0) {
@@ -157,7 +132,7 @@ void for_each_container(Window& file, std::uint64_t at, std::uint64_t end, Visit
 
 std::vector<GpuCode::Group> read_containers(const File& file, std::uint64_t offset, std::uint64_t size,
                                             std::size_t most, std::map<int, std::uint64_t>* bytes) {
-  Window window(file);
+  FileWindow window(file);
   std::map<Container, int> counts;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> extents;
   for_each_container(window, offset, offset + size, [&](std::uint64_t start, std::uint64_t end) {
