@@ -37,7 +37,14 @@ void render(const Report& report) {
 void fuzz_elf(const std::string& bytes) {
   const auto elf = std::make_shared<ElfFile>(file_with(bytes));
   const ElfSymbols symbols(elf);
-  for (const Import& symbol : symbols.imports()) static_cast<void>(symbols.defines(symbol));
+  std::vector<Import> wanted = symbols.imports();
+  for (const char* name : {"main", "cudnnGetVersion", "nvmlInit_v2"}) wanted.emplace_back(name);
+  std::vector<const Import*> together;
+  for (const Import& symbol : wanted) together.push_back(&symbol);
+  std::vector<const Import*> one_by_one = together;
+  symbols.remove_defined(together);
+  symbols.Symbols::remove_defined(one_by_one);
+  if (together != one_by_one) std::abort();
   const std::string soname = elf->object().soname;
   identify(identify_by_name(soname, built_in_catalog()), *elf, symbols, soname, built_in_catalog());
   runtime_version(*elf);

@@ -23,8 +23,8 @@ class ByteView {
 
   [[nodiscard]] ByteView slice(std::uint64_t offset, std::uint64_t size) const {
     // Subtract rather than add: both numbers come from the file, and their sum can wrap.
-    if (offset > bytes_.size() || size > bytes_.size() - offset) throw Error("a table points outside itself");
-    return ByteView(bytes_.substr(offset, size));
+    if (offset > bytes_.size() || size > bytes_.size() - offset) refuse();
+    return ByteView({bytes_.data() + offset, size});
   }
 
   template <class T>
@@ -48,6 +48,8 @@ class ByteView {
   }
 
  private:
+  // Apart, so that the checked reads are small enough to be inlined.
+  [[noreturn, gnu::noinline]] static void refuse() { throw Error("a table points outside itself"); }
   std::string_view bytes_;
 };
 

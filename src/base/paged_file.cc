@@ -4,30 +4,24 @@
 
 namespace gpuvet {
 
-std::string_view PagedFile::rest_of_page(std::uint64_t offset) const {
-  constexpr std::uint64_t farthest = std::uint64_t{64} << 30U;
-  if (offset >= std::min(file_.size(), farthest)) throw Error("it is cut short, or a table points outside it");
-  const std::uint64_t number = offset / page_size;
-  const std::uint64_t length = std::min(page_size, file_.size() - number * page_size);
-  const std::uint64_t table = number / std::tuple_size_v<PageTable>;
-  if (table >= tables_.size()) tables_.resize(table + 1);
-  if (!tables_[table]) tables_[table] = std::make_unique<PageTable>();
-  const char* page = (*tables_[table])[number % std::tuple_size_v<PageTable>];
-  if (page == nullptr) page = read_around(number, *tables_[table]);
-  return std::string_view(page, length).substr(offset % page_size);
-}
+PagedFile::PagedFile(File file)
+    : file_(std::move(file)), end_(std::min(file_.size(), farthest)), tables_(end_ / page_size / pages_in_table + 1) {}
 
 // A file that has been asked for many pages is having its symbols searched, which touches their neighbours too.
-const char* PagedFile::read_around(std::uint64_t number, PageTable& table) const {
+const char* PagedFile::read_around(std::uint64_t offset) const {
+  if (offset >= end_) throw Error("it is cut short, or a table points outside it");
   constexpr std::size_t many_reads = 12;
   const std::uint64_t count = blocks_.size() < many_reads ? 1 : 4;
+  const std::uint64_t number = offset / page_size;
   const std::uint64_t first = number / count * count;
-  const std::uint64_t length = std::min(count * page_size, file_.size() - first * page_size);
+  const std::uint64_t length = std::min(count * page_size, end_ - first * page_size);
   auto block = std::make_unique_for_overwrite<char[]>(length);
   file_.read_into(first * page_size, block.get(), length);
-  for (std::uint64_t i = 0; i * page_size < length; ++i) table[(first + i) % table.size()] = &block[i * page_size];
+  std::unique_ptr<PageTable>& table = tables_[number / pages_in_table];
+  if (!table) table = std::make_unique<PageTable>();
+  for (std::uint64_t i = 0; i * page_size < length; ++i) (*table)[(first + i) % pages_in_table] = &block[i * page_size];
   blocks_.push_back(std::move(block));
-  return table[number % table.size()];
+  return (*table)[number % pages_in_table];
 }
 
 std::string_view PagedFile::string_at(std::uint64_t offset) const {

@@ -15,7 +15,7 @@ namespace gpuvet {
 /// Reading past the end throws Error.
 class PagedFile {
  public:
-  explicit PagedFile(File file) : file_(std::move(file)) {}
+  explicit PagedFile(File file);
 
   [[nodiscard]] const File& file() const { return file_; }
 
@@ -25,19 +25,31 @@ class PagedFile {
     return rest.size() >= sizeof(T) ? ByteView(rest).at<T>(0) : file_.record_at<T>(offset);
   }
 
+  /// Has the processor start to fetch what is about to be read.
+  void prefetch(std::uint64_t offset) const { __builtin_prefetch(rest_of_page(offset).data()); }
+
   /// Valid for as long as this object.
   [[nodiscard]] std::string_view string_at(std::uint64_t offset) const;
   [[nodiscard]] bool has_string_at(std::uint64_t offset, std::string_view text) const;
 
  private:
+  static constexpr std::uint64_t farthest = std::uint64_t{64} << 30U;
   static constexpr std::uint64_t page_size = 4096;
-  using PageTable = std::array<const char*, 256>;
+  static constexpr std::uint64_t pages_in_table = 256;
+  using PageTable = std::array<const char*, pages_in_table>;
 
-  [[nodiscard]] std::string_view rest_of_page(std::uint64_t offset) const;
+  [[nodiscard]] std::string_view rest_of_page(std::uint64_t offset) const {
+    const std::uint64_t number = offset / page_size;
+    const PageTable* table = offset < end_ ? tables_[number / pages_in_table].get() : nullptr;
+    const char* page = table != nullptr ? (*table)[number % pages_in_table] : nullptr;
+    if (page == nullptr) page = read_around(offset);
+    return {&page[offset % page_size], std::min(page_size - offset % page_size, end_ - offset)};
+  }
 
-  const char* read_around(std::uint64_t number, PageTable& table) const;
+  const char* read_around(std::uint64_t offset) const;
 
   File file_;
+  std::uint64_t end_;
   mutable std::vector<std::unique_ptr<char[]>> blocks_;
   mutable std::vector<std::unique_ptr<PageTable>> tables_;
   mutable std::deque<std::string> strings_across_pages_;

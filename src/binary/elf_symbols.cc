@@ -128,21 +128,89 @@ std::optional<std::uint64_t> ElfSymbols::find_by_sysv_hash(const Import& wanted)
   return std::nullopt;
 }
 
+bool ElfSymbols::passes_filter(std::uint32_t hash) const {
+  const ByteView bloom(gnu_hash_->bloom);
+  const auto filter = bloom.element<std::uint64_t>((hash / 64) & (bloom.size() / sizeof(std::uint64_t) - 1));
+  return ((filter >> (hash % 64)) & (filter >> ((hash >> gnu_hash_->shift) % 64)) & 1U) != 0;
+}
+
+// 0 where there is no chain.
+std::uint64_t ElfSymbols::chain_start(std::uint32_t hash) const {
+  const ByteView buckets(gnu_hash_->buckets);
+  const auto index = buckets.element<std::uint32_t>(hash % static_cast<std::uint32_t>(buckets.size() / word));
+  return index < gnu_hash_->first_hashed ? 0 : index;
+}
+
+std::uint64_t ElfSymbols::link_offset(std::uint64_t index) const {
+  return gnu_hash_->chains + (index - gnu_hash_->first_hashed) * word;
+}
+
+template <class Test>
+std::optional<std::uint64_t> ElfSymbols::find_in_chain(std::uint64_t index, std::uint32_t hash, Test test) const {
+  for (; index != 0; ++index) {
+    const auto link = elf_->bytes().at<std::uint32_t>(link_offset(index));
+    if ((link | 1U) == (hash | 1U) && test(index)) return index;
+    if ((link & 1U) != 0) break;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::uint64_t> ElfSymbols::find(const Import& wanted) const {
   if (!gnu_hash_) return sysv_hash_ ? find_by_sysv_hash(wanted) : std::nullopt;
-  const ByteView bloom(gnu_hash_->bloom);
-  const auto filter = bloom.element<std::uint64_t>((wanted.hash / 64) & (bloom.size() / sizeof(std::uint64_t) - 1));
-  if (((filter >> (wanted.hash % 64)) & (filter >> ((wanted.hash >> gnu_hash_->shift) % 64)) & 1U) == 0) {
-    return std::nullopt;
+  if (!passes_filter(wanted.hash)) return std::nullopt;
+  return find_in_chain(chain_start(wanted.hash), wanted.hash,
+                       [&](std::uint64_t index) { return matches(index, wanted); });
+}
+
+// A look-up waits for memory at each step: bucket, chain, symbol, name. Taking several through one step at a time lets
+// those waits overlap.
+void ElfSymbols::clear_defined(std::span<const Import*> symbols) const {
+  struct Progress {
+    const Import** wanted;
+    std::uint64_t index;
+  };
+  std::vector<Progress> all;
+  all.reserve(symbols.size());
+  const auto drop_absent = [&] { std::erase_if(all, [](const Progress& each) { return each.index == 0; }); };
+  for (const Import*& symbol : symbols) {
+    if (passes_filter(symbol->hash)) all.push_back({&symbol, 0});
   }
-  const ByteView buckets(gnu_hash_->buckets);
-  std::uint64_t index = buckets.element<std::uint32_t>(wanted.hash % (buckets.size() / word));
-  if (index == 0 || index < gnu_hash_->first_hashed) return std::nullopt;
-  for (;; ++index) {
-    const auto link = elf_->bytes().at<std::uint32_t>(gnu_hash_->chains + (index - gnu_hash_->first_hashed) * word);
-    if ((link | 1U) == (wanted.hash | 1U) && matches(index, wanted)) return index;
-    if ((link & 1U) != 0) return std::nullopt;
+  for (auto& [wanted, index] : all) index = chain_start((*wanted)->hash);
+  drop_absent();
+  for (const auto& [wanted, index] : all) elf_->bytes().prefetch(link_offset(index));
+  for (auto& [wanted, index] : all)
+    index = find_in_chain(index, (*wanted)->hash, [](std::uint64_t /*index*/) { return true; }).value_or(0);
+  drop_absent();
+  for (const auto& [wanted, index] : all) {
+    elf_->bytes().prefetch(symbols_ + index * sizeof(Elf64_Sym));
+    if (symbol_versions_) elf_->bytes().prefetch(*symbol_versions_ + index * 2);
   }
+  for (const auto& [wanted, index] : all) {
+    const std::uint64_t name = symbol_at(index).st_name;
+    elf_->prefetch_dynamic_string(name);
+    elf_->prefetch_dynamic_string(name + (*wanted)->name.size());
+    __builtin_prefetch((*wanted)->name.data());
+  }
+  // Another version of the symbol, or another name with its hash, may come first in the chain.
+  for (const auto& [wanted, index] : all) {
+    if (matches(index, **wanted) || defines(**wanted)) *wanted = nullptr;
+  }
+}
+
+void ElfSymbols::remove_defined(std::vector<const Import*>& symbols) const {
+  constexpr std::size_t batch = 64;
+  if (!gnu_hash_) return Symbols::remove_defined(symbols);
+  for (std::size_t done = 0; done < symbols.size(); done += batch) {
+    const std::span some = std::span(symbols).subspan(done, std::min(batch, symbols.size() - done));
+    try {
+      clear_defined(some);
+    } catch (const Error&) {
+      // The damage may concern only some of them.
+      std::replace_if(
+          some.begin(), some.end(), [&](const Import* each) { return each != nullptr && defines(*each); }, nullptr);
+    }
+  }
+  std::erase(symbols, nullptr);
 }
 
 bool ElfSymbols::defines(const Import& symbol) const {

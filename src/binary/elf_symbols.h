@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "binary/elf.h"
 
@@ -15,6 +16,7 @@ class ElfSymbols : public Symbols {
   [[nodiscard]] const std::vector<Import>& imports() const override { return imports_; }
   [[nodiscard]] const std::vector<VersionNeed>& version_needs() const override { return version_needs_; }
   [[nodiscard]] bool defines(const Import& symbol) const override;
+  void remove_defined(std::vector<const Import*>& symbols) const override;
   [[nodiscard]] bool satisfies_version(std::string_view version) const override;
 
   /// The machine code of an exported function; empty if there is none.
@@ -36,6 +38,13 @@ class ElfSymbols : public Symbols {
   [[nodiscard]] std::uint64_t end_of_imports() const;
   [[nodiscard]] Elf64_Sym symbol_at(std::uint64_t index) const;
   [[nodiscard]] bool matches(std::uint64_t index, const Import& wanted) const;
+  [[nodiscard]] bool passes_filter(std::uint32_t hash) const;
+  [[nodiscard]] std::uint64_t chain_start(std::uint32_t hash) const;
+  [[nodiscard]] std::uint64_t link_offset(std::uint64_t index) const;
+  template <class Test>
+  [[nodiscard]] std::optional<std::uint64_t> find_in_chain(std::uint64_t index, std::uint32_t hash, Test test) const;
+  /// Sets those that it defines to null.
+  void clear_defined(std::span<const Import*> symbols) const;
   [[nodiscard]] std::optional<std::uint64_t> find(const Import& wanted) const;
   [[nodiscard]] std::optional<std::uint64_t> find_by_sysv_hash(const Import& wanted) const;
 

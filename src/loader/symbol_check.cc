@@ -5,6 +5,11 @@
 namespace gpuvet {
 namespace {
 
+bool defines(const Loaded& candidate, const Import& symbol) {
+  if (candidate.object->symbols) return candidate.object->symbols->defines(symbol);
+  return symbol.name.starts_with("cu") || symbol.name.starts_with("nvml");  // the driver of an assumed machine
+}
+
 class Checker {
  public:
   Checker(const Loaded& object, const SymbolCheck& check) : object_(&object), check_(&check) {}
@@ -17,18 +22,14 @@ class Checker {
       return !any(check_->scope, [&](const Loaded* each) { return each->object == provider; });
     };
     if (!known.empty() && !any(known, is_absent)) return {};
-    for (const Import& symbol : object_->object->symbols->imports()) check_symbol(symbol);
+    for (const Import* symbol : undefined_symbols()) report(*symbol);
     const bool all_are_files = !any(providers_, [](const Object* provider) { return !provider->is_file; });
     if (errors_.empty() && !check_->versioned_only && all_are_files) known = providers_;
     return errors_;
   }
 
  private:
-  const Loaded* library(std::string_view name) {
-    const auto [known, is_new] = libraries_.try_emplace(name);
-    if (is_new) known->second = check_->find_library(std::string(name));
-    return known->second;
-  }
+  [[nodiscard]] const Loaded* library(std::string_view name) const { return check_->find_library(std::string(name)); }
 
   LinkError& error_for(LoadFailure::Kind kind, std::string_view name) {
     if (LinkError* known = find_first(errors_, [&](const LinkError& error) { return error.name == name; }))
@@ -52,17 +53,14 @@ class Checker {
     error_for(LoadFailure::Kind::missing_version, need.library).missing.emplace_back(need.version);
   }
 
-  // Only whether a symbol exists matters, so the likeliest object is asked first.
-  bool is_defined(const Import& symbol, const Loaded* likeliest) {
-    const auto defines = [&](const Loaded* each) {
-      if (each->object->symbols) return each->object->symbols->defines(symbol);
-      return symbol.name.starts_with("cu") || symbol.name.starts_with("nvml");  // the driver of an assumed machine
-    };
-    const Loaded* const* provider =
-        likeliest != nullptr && defines(likeliest) ? &likeliest : find_first(check_->scope, defines);
-    if (provider != nullptr) add_once(providers_, (*provider)->object);
-    if (provider != nullptr && symbol.library.empty()) last_provider_ = *provider;
-    return provider != nullptr;
+  void remove_defined_by(const Loaded& candidate, std::vector<const Import*>& symbols) {
+    const std::size_t count = symbols.size();
+    if (candidate.object->symbols) {
+      candidate.object->symbols->remove_defined(symbols);
+    } else {
+      std::erase_if(symbols, [&](const Import* each) { return defines(candidate, *each); });
+    }
+    if (symbols.size() < count) add_once(providers_, candidate.object);
   }
 
   // cudnnCreate can only come from the libcudnn that is linked, whatever the host supplies.
@@ -75,12 +73,41 @@ class Checker {
     });
   }
 
-  void check_symbol(const Import& symbol) {
-    const Loaded* named = symbol.library.empty() ? nullptr : library(symbol.library);
-    if (named == nullptr &&
-        (!symbol.library.empty() || (check_->versioned_only && !is_named_after_a_dependency(symbol))))
-      return;
-    if (is_defined(symbol, named != nullptr ? named : last_provider_)) return;
+  // Only whether a symbol exists matters, so the likeliest objects are asked first.
+  std::vector<const Import*> undefined_symbols() {
+    std::map<std::string_view, std::vector<const Import*>> by_library;
+    std::vector<const Import*> left;
+    for (const Import& symbol : object_->object->symbols->imports()) {
+      if (!symbol.library.empty()) {
+        by_library[symbol.library].push_back(&symbol);
+      } else if (!check_->versioned_only || is_named_after_a_dependency(symbol)) {
+        left.push_back(&symbol);
+      }
+    }
+    for (auto& [name, symbols] : by_library) {
+      const Loaded* named = library(name);
+      if (named == nullptr) continue;
+      remove_defined_by(*named, symbols);
+      append(left, symbols);
+    }
+    std::vector<const Import*> undefined;
+    while (!left.empty()) {
+      const Import* symbol = left.back();
+      left.pop_back();
+      // An object that defines one symbol tends to define many.
+      const auto* provider = find_first(check_->scope, [&](const Loaded* each) { return defines(*each, *symbol); });
+      if (provider == nullptr) {
+        undefined.push_back(symbol);
+      } else {
+        add_once(providers_, (*provider)->object);
+        remove_defined_by(**provider, left);
+      }
+    }
+    std::sort(undefined.begin(), undefined.end());  // into the order of the file
+    return undefined;
+  }
+
+  void report(const Import& symbol) {
     LinkError& error = error_for(LoadFailure::Kind::missing_symbol, symbol.library);
     error.missing.emplace_back(symbol.name);
     if (!symbol.is_function) error.only_when_called = false;
@@ -88,8 +115,6 @@ class Checker {
 
   const Loaded* object_;
   const SymbolCheck* check_;
-  const Loaded* last_provider_ = nullptr;
-  std::map<std::string_view, const Loaded*> libraries_;
   std::vector<const Object*> providers_;
   std::vector<LinkError> errors_;
 };

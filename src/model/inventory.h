@@ -40,6 +40,8 @@ class Symbols {
   [[nodiscard]] virtual const std::vector<Import>& imports() const = 0;
   [[nodiscard]] virtual const std::vector<VersionNeed>& version_needs() const = 0;
   [[nodiscard]] virtual bool defines(const Import& symbol) const = 0;
+  /// Keeps, in their order, those that it does not define.
+  virtual void remove_defined(std::vector<const Import*>& symbols) const;
   [[nodiscard]] virtual bool satisfies_version(std::string_view version) const = 0;
 };
 

@@ -60,6 +60,30 @@ TEST(Fatbin, AContainerCutShortIsAnError) {
     EXPECT_THROW(containers_in(whole.substr(0, size)), Error) << size;
 }
 
+TEST(Fatbin, CountsContainersWhetherTheyLieCloseOrFarApart) {
+  std::mt19937 random(1);
+  std::string bytes;
+  for (int i = 0; i < 3000; ++i) {
+    const std::string payload = ".text." + std::string(random() % (i % 200 < 190 ? 900 : 70'000), 'x');
+    bytes += container(entry(2, i % 3 == 0 ? 80 : 90, 0, payload));
+  }
+  const std::vector<GpuCode::Group> groups = containers_in(bytes);
+  ASSERT_EQ(groups.size(), 2U);
+  EXPECT_EQ(groups.front().count, 1000);
+  EXPECT_EQ(groups.back().count, 2000);
+}
+
+TEST(Import, HasTheHashOfTheGnuTable) {
+  std::string name;
+  std::uint32_t hash = 5381;
+  for (const char c : std::string_view("_ZN2at\xc3\xa9\xff_Tensor")) {
+    EXPECT_EQ(Import(name).hash, hash) << name;
+    name += c;
+    hash = hash * 33 + static_cast<unsigned char>(c);
+  }
+  EXPECT_EQ(Import("printf").hash, 0x156b2bb8U);
+}
+
 TEST(LdCache, HasTheSystemsLibcAndSurvivesTruncation) {
   const std::string bytes = contents_of("/etc/ld.so.cache");
   EXPECT_TRUE(any(read_ld_cache(bytes), [](const CacheEntry& each) { return each.name == "libc.so.6"; }));
