@@ -37,11 +37,12 @@ def add_folders(parent: Path, count: int) -> str:
 
 
 def count_calls(command: list[str]) -> str:
-    trace = ["strace", "-f", "-e", "trace=%file,fstat,getdents64,read,pread64", *command]
-    lines = subprocess.run(trace, capture_output=True, text=True).stderr
+    trace = ["strace", "-f", "-y", "-e", "trace=%file,fstat,getdents64,read,pread64", *command]
+    # Before gpuvet asks for its working folder, the calls are those of the loader that starts it.
+    lines = subprocess.run(trace, capture_output=True, text=True).stderr.partition("getcwd(")[2]
     calls = collections.Counter(re.findall(r"(?m)^(?:\[pid +\d+\] )?(\w+)\(", lines))
     reads = calls["read"] + calls["pread64"]
-    opened = collections.Counter(re.findall(r'openat\(AT_FDCWD, "(.*)".*\) = \d+', lines))
+    opened = collections.Counter(re.findall(r"(?m)openat\(.*\) = \d+<(.*)>$", lines))
     again = sum(opened.values()) - len(opened)
     return f"{calls.total() - reads:7} look-ups{reads:7} reads{again:4} opened again"
 

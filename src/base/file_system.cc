@@ -131,13 +131,13 @@ FileStatus FileSystem::search(const std::string& path) {
   const std::string folder = folder_of(path);
   const FileStatus parent = status(folder);
   if (parent.kind != FileKind::folder || parent.size > largest_listed) return status(path);
-  Searched& known = searched_[parent.id];
-  if (known.sorted_names && !std::binary_search(known.sorted_names->begin(), known.sorted_names->end(), name_of(path)))
+  Folder& known = folders_[parent.id];
+  if (known.misses >= misses_worth_a_listing && known.problem.empty() && !known.index.contains(name_of(path)))
     return {};
   const FileStatus found = status(path);
   if (found.kind == FileKind::absent && ++known.misses == misses_worth_a_listing) {
-    known.sorted_names = names_in(on_host(folder));
-    if (known.sorted_names) std::sort(known.sorted_names->begin(), known.sorted_names->end());
+    read_folder(folder);
+    known.index.insert(known.names.begin(), known.names.end());
   }
   return found;
 }
@@ -174,13 +174,21 @@ const std::string& FileSystem::shared_text(const std::string& path) {
   return known->second;
 }
 
+FileSystem::Folder& FileSystem::read_folder(const std::string& path) {
+  Folder& folder = folders_[status(path).id];
+  if (std::exchange(folder.is_read, true)) return folder;
+  std::optional<Strings> names = names_in(on_host(path));
+  if (!names) folder.problem = last_error();
+  folder.names = std::move(names).value_or(Strings());
+  return folder;
+}
+
 const Strings& FileSystem::list(const std::string& folder) {
-  const auto [entry, is_new] = listings_.try_emplace(folder);
-  if (!is_new || !is_folder(folder)) return entry->second;
-  std::optional<Strings> names = names_in(on_host(folder));
-  if (!names) report(normalized(folder), last_error());
-  entry->second = std::move(names).value_or(Strings());
-  return entry->second;
+  static const Strings none;
+  if (!is_folder(folder)) return none;
+  const Folder& known = read_folder(folder);
+  if (!known.problem.empty()) report(normalized(folder), known.problem);
+  return known.names;
 }
 
 Strings FileSystem::glob(const std::string& folder, const std::string& pattern) {

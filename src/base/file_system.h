@@ -3,6 +3,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -65,22 +67,25 @@ class FileSystem {
     std::optional<std::string> target;
     bool exists = true;
   };
-  struct Searched {
+  struct Folder {
     int misses = 0;
-    std::optional<Strings> sorted_names;
+    bool is_read = false;
+    std::string problem;
+    Strings names;
+    std::unordered_set<std::string_view> index;  ///< Of `names`, for `search`.
   };
 
   const LinkFacts& link_at(const std::string& path) const;
   [[nodiscard]] std::optional<std::string> follow_links(const std::string& path) const;
   [[nodiscard]] std::string on_host(const std::string& path) const;
+  Folder& read_folder(const std::string& path);
   void report_denied(std::string path);
 
   std::string root_;  ///< Empty for the machine's own.
-  std::map<std::string, FileStatus> statuses_;
-  std::map<std::string, Strings> listings_;
+  std::unordered_map<std::string, FileStatus> statuses_;
   std::map<std::string, std::string> texts_;
-  std::map<FileId, Searched> searched_;
-  mutable std::map<std::string, LinkFacts> links_;
+  std::map<FileId, Folder> folders_;
+  mutable std::unordered_map<std::string, LinkFacts> links_;
   std::vector<ReadProblem> problems_;
 };
 

@@ -53,9 +53,12 @@ int run_inspect(const Options& options) {
   const Session session(options);
   std::vector<Inspection> files;
   for (const std::string& argument : options.files) {
+    const Inspection native = inspect(argument, session.scenario(), session.catalog());
     const std::vector<Inspection> foreign =
-        inspect_foreign(argument, path_in(session.scenario().working_folder, argument), session.catalog());
-    append(files, foreign.empty() ? std::vector{inspect(argument, session.scenario(), session.catalog())} : foreign);
+        native.is_read
+            ? std::vector<Inspection>()
+            : inspect_foreign(argument, path_in(session.scenario().working_folder, argument), session.catalog());
+    append(files, foreign.empty() ? std::vector{native} : foreign);
   }
   print(files, options);
   int status = exit_ok;

@@ -69,7 +69,9 @@ FileStatus DiskInventory::status_of(const std::string& path) {
 void DiskInventory::read(const std::string& path, Entry& entry) {
   try {
     const Zip* archive = archive_of(path);
-    entry.elf = std::make_shared<ElfFile>(archive != nullptr ? archive->unpack(entry_name(path)) : files_->open(path));
+    if (!entry.elf)
+      entry.elf =
+          std::make_shared<ElfFile>(archive != nullptr ? archive->unpack(entry_name(path)) : files_->open(path));
     entry.symbols = std::make_shared<ElfSymbols>(entry.elf);
     entry.object = entry.elf->object();
     entry.object.symbols = entry.symbols;
@@ -93,10 +95,23 @@ const Lookup& DiskInventory::look_up(const std::string& path) {
   if (status.kind == FileKind::denied) lookup = {Lookup::Result::denied, nullptr, "permission denied"};
   if (status.kind == FileKind::link_loop) lookup = {Lookup::Result::link_loop, nullptr, "its links form a loop"};
   if (status.kind < FileKind::regular) return lookup;
-  const auto [entry, is_new_file] = entries_.try_emplace(status.id);
-  if (is_new_file) read(path, entry->second);
-  lookup = entry->second.lookup;
+  Entry& entry = entries_[status.id];
+  if (entry.lookup.result == Lookup::Result::absent) read(path, entry);
+  lookup = entry.lookup;
   return lookup;
+}
+
+bool DiskInventory::has_gpu_code(const std::string& path) {
+  if (!files_->is_file(path)) return false;
+  try {
+    std::shared_ptr<const ElfFile>& kept = entries_[files_->status(path).id].elf;
+    const std::shared_ptr<const ElfFile> elf = kept ? kept : std::make_shared<ElfFile>(files_->open(path));
+    if (elf->section(".nv_fatbin") == nullptr) return false;
+    kept = elf;
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 DiskInventory::Entry& DiskInventory::entry_at(const std::string& path) {

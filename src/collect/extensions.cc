@@ -6,14 +6,6 @@
 namespace gpuvet {
 namespace {
 
-bool has_gpu_code(FileSystem& files, const std::string& path) {
-  try {
-    return ElfFile(files.open(path)).section(".nv_fatbin") != nullptr;
-  } catch (const Error&) {
-    return false;  // Any package's files pass through here, most of them nothing to do with the GPU.
-  }
-}
-
 // 128 for libbitsandbytes_cuda128.so, and 120 for _cu12.
 std::optional<int> cuda_tag_of(const std::string& path) {
   static const Pattern tag(R"([_-]cu(?:da)?_?(1\d\d?)(?:\D|$))");
@@ -58,7 +50,7 @@ std::optional<Consumer> extension_of(DiskInventory& inventory, const Package& pa
   for (const auto& [path, size] : inventory.packages().libraries_of(package)) {
     const bool is_vendored =
         folder_of(path).ends_with(".libs") || inventory.catalog().component_of_file(name_of(path)) != nullptr;
-    if (!is_vendored && is_inside(path, site) && has_gpu_code(inventory.files(), path)) paths.push_back(path);
+    if (!is_vendored && is_inside(path, site) && inventory.has_gpu_code(path)) paths.push_back(path);
   }
   if (paths.empty()) return std::nullopt;
   const Consumer* host = host_of(inventory, package, paths, frameworks);

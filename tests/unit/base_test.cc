@@ -70,5 +70,28 @@ TEST(FileSystem, TidyingKeepsTheMeaningOfDotDotAfterALink) {
   EXPECT_EQ(files.tidy("/bin/../lib/libx.so"), "/real/lib/libx.so");
 }
 
+TEST(FileSystem, AFolderIsListedOnceWhateverItIsCalled) {
+  const Scratch root;
+  root.write("/lib/liba.so", "");
+  root.link("/lib64", "lib");
+  FileSystem files(root.path());
+  EXPECT_EQ(files.list("/lib"), Strings{"liba.so"});
+  root.write("/lib/libb.so", "");
+  EXPECT_EQ(files.list("/lib64"), Strings{"liba.so"});
+  for (const char* name : {"1", "2", "3", "4"})
+    EXPECT_EQ(files.search(std::string("/lib64/") + name).kind, FileKind::absent);
+  EXPECT_EQ(files.search("/lib64/liba.so").kind, FileKind::regular);
+}
+
+TEST(DataFile, WhatTheBuildParsedIsWhatTheSourceSays) {
+  int count = 0;
+  for (const DataFile& file : built_in_files("")) {
+    if (!file.name.ends_with(".toml")) continue;
+    EXPECT_EQ(to_json(file.parse()), to_json(parse_toml(contents_of(FIXTURES "/../../" + file.name), file.name)));
+    ++count;
+  }
+  EXPECT_GT(count, 20);
+}
+
 }  // namespace
 }  // namespace gpuvet
