@@ -19,6 +19,8 @@ std::vector<Strings> commands_in(const std::string& line) {
       commands.push_back({""});
     } else if (is_bare && mentions(" \t\r", {&c, 1})) {
       commands.back().emplace_back();
+    } else if (is_bare && mentions("&|<>", {&c, 1})) {
+      append(commands.back(), Strings{{c}, ""});
     } else {
       if (quote != '\'' && c == '{' && word.ends_with('$')) ++braces;
       if (braces > 0 && c == '}') --braces;
@@ -31,15 +33,19 @@ std::vector<Strings> commands_in(const std::string& line) {
   return commands;
 }
 
-// Takes $NAME, ${NAME}, ${NAME:-other} and ${NAME:+other}; nothing for a value that has to be run.
+// Takes $NAME, ${NAME}, ${NAME:-other} and ${NAME:+other}; nothing for a value that needs more of a shell.
 std::optional<std::string> expanded(std::string text, const Variables& variables) {
   static const Pattern innermost(R"(\$(?:(\w+)|\{(\w+)(?::?([-+=])([^${}]*))?\}))");
   constexpr std::size_t longest = 64U << 10U;
   constexpr int most_references = 64;
-  if (text.starts_with('\'') && text.ends_with('\'')) return replaced(text, "'", "");
-  if (mentions(text, "`") || mentions(text, "$(")) return std::nullopt;
+  static const Pattern literal(R"(^'([^']*)'$)");
+  // Commands, escapes, home folders, and quotes that change what $ or another quote means.
+  static const Pattern beyond_us(R"([`\\]|(^|:)~|'.*["$]|["$].*')");
+  if (std::optional<std::string> value = literal.capture(text)) return value;
+  if (beyond_us.occurs_in(text)) return std::nullopt;
   for (int left = most_references; left > 0 && text.size() < longest; --left) {
     const std::vector<Pattern::Match> found = innermost.locate_in(text, 1);
+    if (found.empty() && mentions(text, "$")) break;
     if (found.empty()) return replaced(replaced(text, "\"", ""), "'", "");
     const Strings& groups = found.front().groups;
     std::string value = value_of(variables, groups[1] + groups[2]);
@@ -74,7 +80,7 @@ ImageVariables variables_of_image(FileSystem& files) {
   ImageVariables image = {{{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}}};
   // The other scripts there are Apptainer's own, and full of conditions.
   for (const char* name : {"10-docker2singularity.sh", "10-docker.sh", "90-environment.sh", "91-environment.sh"}) {
-    const std::string script = files.read_text(path_in("/.singularity.d/env", name)).value_or("");
+    const std::string& script = files.shared_text(path_in("/.singularity.d/env", name));
     for (const std::string& line : lines(replaced(script, "\\\n", ""))) {
       for (const Strings& command : commands_in(line)) {
         if (!carry_out(command, image.variables)) add_once(image.unread, name);
