@@ -108,7 +108,7 @@ std::string why_it_failed(const Answer& answer, const SlurmRequest& request) {
   return error != nullptr ? *error : answer.lines.empty() ? "srun gave no answer" : answer.lines.back();
 }
 
-// Throws Error with the reason. Prologs and srun itself write lines around the snapshot.
+// Throws Error with the reason.
 std::string snapshot_from(const SlurmNode& node, const SlurmRequest& request) {
   constexpr std::chrono::seconds time_to_run(15);
   if (const std::optional<std::string> reason = why_not_to_ask(node)) throw Error(*reason);
@@ -125,13 +125,8 @@ std::string snapshot_from(const SlurmNode& node, const SlurmRequest& request) {
   append(command, request.srun_options);
   append(command, {request.program, "snapshot", "--machine-only"});
   const Answer answer = ask(command, request, request.limit + time_to_run);
-  const auto first = std::find(answer.lines.begin(), answer.lines.end(), "{");
-  const auto last = std::find(first, answer.lines.end(), "}");
-  if (last == answer.lines.end()) throw Error(why_it_failed(answer, request));
-  Strings json(first, last + 1);
-  std::erase_if(json,
-                [](const std::string& line) { return line.starts_with("srun:") || line.starts_with("slurmstepd"); });
-  return join(json, "\n") + "\n";
+  if (!contains(answer.lines, "}")) throw Error(why_it_failed(answer, request));
+  return snapshot_in(join(answer.lines, "\n"));
 }
 
 }  // namespace

@@ -23,20 +23,22 @@ std::string bytes_at(const std::string& path) {
   return bytes;
 }
 
-// A job's log has the scheduler's lines around the snapshot, and a bug report a code fence.
-std::string without_surroundings(std::string text) {
-  static const Pattern marker(R"("snapshot":\s*\d)");
+}  // namespace
+
+std::string snapshot_in(const std::string& log) {
+  static const Pattern from_slurm(R"((?m)^(?:srun|slurmstepd[^:\n]*):.*\n)");
+  static const Pattern marker(R"((\n  )?"snapshot":\s*\d)");
+  std::string text = from_slurm.removed_from(log);
   const std::vector<Pattern::Match> found = marker.locate_in(text, 2);
   if (found.size() > 1) throw Error("it holds several snapshots. Write a file for each node, as srun -o %N.json does");
   if (found.empty()) return text;
-  const std::size_t start = text.rfind("\n{", found.front().offset);
-  const std::size_t last_line = text.rfind("\n}");
-  if (last_line != std::string::npos && last_line > found.front().offset)
-    text.resize(std::min(text.size(), text.find('\n', last_line + 1)));
-  return text.substr(start == std::string::npos || trimmed(text).starts_with('{') ? 0 : start);
+  const std::size_t at = found.front().offset;
+  const bool is_indented = !found.front().groups[1].empty();
+  const std::size_t last_line = is_indented ? text.find("\n}", at) : text.rfind("\n}");
+  if (last_line != std::string::npos && last_line > at) text.replace(last_line, text.size(), "\n}\n");
+  const std::size_t start = text.rfind("\n{", at);
+  return text.substr(start == std::string::npos || (!is_indented && trimmed(text).starts_with('{')) ? 0 : start + 1);
 }
-
-}  // namespace
 
 std::string snapshot_json(Snapshot snapshot, const Codec::Filter& filter) {
   auto format = static_cast<int>(snapshot_format);
@@ -48,7 +50,7 @@ std::string snapshot_json(Snapshot snapshot, const Codec::Filter& filter) {
 
 Snapshot parse_snapshot(const std::string& bytes, bool with_target) {
   if (bytes.size() > largest_snapshot) throw Error("it is larger than 16 MiB, which no snapshot is");
-  const std::string text = without_surroundings(decoded(bytes));
+  const std::string text = snapshot_in(decoded(bytes));
   if (trimmed(text).empty()) throw Error("it is empty");
   const Document json = parse_json(text, "it is damaged, or not JSON");
   if (json["snapshot"].kind() != Document::Kind::number || json["snapshot"].integer() < 1)

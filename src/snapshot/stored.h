@@ -9,6 +9,9 @@ namespace gpuvet {
 /// Every free text passes through `filter`.
 std::string snapshot_json(Snapshot snapshot, const Codec::Filter& filter);
 
+/// Without what a job's log or a bug report has around it. Throws Error if there are several.
+std::string snapshot_in(const std::string& log);
+
 /// Throws Error on a damaged snapshot or a newer format.
 Snapshot parse_snapshot(const std::string& bytes, bool with_target = true);
 /// The same from a file, a shell's <(...) or "-", with `path` in any error.

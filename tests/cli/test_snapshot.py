@@ -238,11 +238,19 @@ def test_the_name_of_any_persons_account_goes(tmp_path, program):
 
 
 @pytest.mark.parametrize(
-    "form", ["srun: job 12 queued\n%s", "%ssrun: error: {x}\n", "Here it is:\r\n```json\r\n%s```\r\nThanks"]
+    "form",
+    [
+        "srun: job 12 queued\n%s",
+        "%ssrun: error: {x}\n",
+        '{\n "prolog": 1\n}\n%s{\n "epilog": 1\n}\n',
+        "Here it is:\r\n```json\r\n%s```\r\nThanks",
+    ],
 )
 def test_as_a_job_log_or_a_bug_report_holds_it(tmp_path, program, form):
     text = snapshot(tmp_path / "s.json", program, *V100).read_text()
     (tmp_path / "job.out").write_text(form % text)
+    assert check(tmp_path / "job.out").verdict == "ok"
+    (tmp_path / "job.out").write_text(form % text.replace('  "machine"', 'slurmstepd-n1: error: x\n  "machine"'))
     assert check(tmp_path / "job.out").verdict == "ok"
     (tmp_path / "job.out").write_text(form % (text + text))
     assert "several snapshots" in gpuvet("check", tmp_path / "job.out").stderr
