@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdint>
 
+#include "base/document.h"
 #include "base/error.h"
 
 namespace gpuvet {
@@ -35,5 +36,7 @@ std::string decoded(const std::string& bytes) {
   const std::string text = Decoder(bytes).decode(bytes);
   return text.substr(text.starts_with(mark) ? mark.size() : 0);
 }
+
+std::string as_utf8(const std::string& bytes) { return parse_json(to_json(bytes), "text").text(); }
 
 }  // namespace gpuvet

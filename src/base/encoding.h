@@ -23,4 +23,7 @@ class Decoder {
 /// A whole file's text, without a byte-order mark.
 std::string decoded(const std::string& bytes);
 
+/// With U+FFFD for bytes that are not UTF-8, as in JSON: a file's name may hold any.
+std::string as_utf8(const std::string& bytes);
+
 }  // namespace gpuvet

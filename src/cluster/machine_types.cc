@@ -43,18 +43,29 @@ std::string oddity_of(const MachineType& type, const MachineType& usual) {
   if (type.driver != usual.driver) differences.push_back(formatted("driver {}, not {}", type.driver, usual.driver));
   if (type.gpus != usual.gpus) differences.push_back(formatted("{}, not {}", type.gpus, usual.gpus));
   if (differences.empty()) differences.emplace_back("its driver or devices answer differently");
-  return formatted("unlike the {} others with its GPUs: {}", usual.nodes.size(), join(differences, "; "));
+  return formatted("unlike the {} others with its {}: {}", usual.nodes.size(),
+                   type.machine.gpus.empty() && !usual.machine.gpus.empty() ? "driver" : "GPUs",
+                   join(differences, "; "));
+}
+
+// A node that has lost all its GPUs still has their driver.
+bool are_peers(const MachineType& type, const MachineType& other) {
+  const auto release = [](const Driver& driver) { return driver.kernel ? driver.kernel->version.str() : ""; };
+  if (!type.machine.gpus.empty() || !type.machine.driver.kernel)
+    return models_of(type.machine) == models_of(other.machine);
+  return release(type.machine.driver) == release(other.machine.driver);
 }
 
 void point_out_odd(std::vector<MachineType>& types) {
-  std::map<std::string, const MachineType*> usual_by_models;
+  std::vector<const MachineType*> largest_first;
   for (const MachineType& type : types) {
-    const MachineType*& usual = usual_by_models[models_of(type.machine)];
-    if (usual == nullptr || type.nodes.size() > usual->nodes.size()) usual = &type;
+    if (type.nodes.size() > 1) largest_first.push_back(&type);
   }
+  std::stable_sort(largest_first.begin(), largest_first.end(),
+                   [](const auto* a, const auto* b) { return a->nodes.size() > b->nodes.size(); });
   for (MachineType& type : types) {
-    const MachineType& usual = *usual_by_models[models_of(type.machine)];
-    if (usual.nodes.size() >= 2 * type.nodes.size()) type.oddity = oddity_of(type, usual);
+    const auto* usual = find_first(largest_first, [&](const MachineType* other) { return are_peers(type, *other); });
+    if (usual != nullptr && (*usual)->nodes.size() >= 2 * type.nodes.size()) type.oddity = oddity_of(type, **usual);
   }
 }
 

@@ -28,6 +28,9 @@ struct Cell {
   [[nodiscard]] const Finding* cause() const {
     return findings.empty() || findings.front().severity == Severity::note ? nullptr : findings.data();
   }
+  [[nodiscard]] Fix first_fix() const {
+    return cause() != nullptr && !cause()->fixes.empty() ? cause()->fixes.front() : Fix();
+  }
   [[nodiscard]] std::string reason() const {
     const Gap* gap = find_first(gaps, [](const Gap& each) { return each.decisive; });
     return cause() != nullptr ? cause()->summary : gap != nullptr ? "not checked: " + gap->what : "";

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/data_file.h"
+#include "base/encoding.h"
 #include "base/format.h"
 #include "render/probe_table.h"
 #include "render/render.h"
@@ -87,7 +88,7 @@ void Page::table(const std::vector<Strings>& rows) {
   close();
 }
 
-std::string Page::finish() { return std::move(output_) + "</body>\n</html>\n"; }
+std::string Page::finish() { return as_utf8(output_ + "</body>\n</html>\n"); }
 
 std::string marked(Verdict verdict) {
   constexpr std::array signs = {"✓", "?", "△", "✕"};

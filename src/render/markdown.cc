@@ -1,3 +1,4 @@
+#include "base/encoding.h"
 #include "base/format.h"
 #include "render/probe_table.h"
 #include "render/render.h"
@@ -57,7 +58,7 @@ std::string as_markdown(const Report& report) {
   }
   if (!report.gaps.empty()) out += "\nNot checked:\n\n";
   for (const Gap& gap : report.gaps) out += formatted("- {}\n", markdown_text(line_of(gap)));
-  return out;
+  return as_utf8(out);
 }
 
 }  // namespace gpuvet

@@ -1,3 +1,4 @@
+#include "base/encoding.h"
 #include "render/json_parts.h"
 #include "render/render.h"
 #include "render/terminal.h"
@@ -33,7 +34,7 @@ std::string as_csv(const Matrix& matrix) {
       const Cell& cell = row.cells[i];
       const MachineType& type = matrix.machines[i];
       const Finding* cause = cell.cause();
-      const Fix fix = cause != nullptr && !cause->fixes.empty() ? cause->fixes.front() : Fix();
+      const Fix fix = cell.first_fix();
       out += csv_line({row.target, type.nodes.front(), std::string(name_of(cell.verdict)),
                        std::string(cell.before ? name_of(*cell.before) : ""), std::to_string(type.nodes.size()),
                        type.gpus, type.driver, std::string(cause != nullptr ? name_of(cause->code) : ""), cell.reason(),
@@ -44,7 +45,7 @@ std::string as_csv(const Matrix& matrix) {
     out += csv_line({"", node.name, "not reached", "", "1", "", "", "", node.reason, ""});
   for (const LeftOut& input : matrix.unreadable)
     out += csv_line({"", input.name, "not read", "", "", "", "", "", input.reason, ""});
-  return out;
+  return as_utf8(out);
 }
 
 std::string as_json(const Matrix& matrix) {

@@ -64,10 +64,6 @@ void print_machines(const Matrix& matrix, Terminal& out) {
   }
 }
 
-std::string fix_for(const Cell& cell) {
-  return cell.cause() == nullptr || cell.cause()->fixes.empty() ? "" : cell.cause()->fixes.front().summary;
-}
-
 // Each cause and fix once, with the targets and machines that have it.
 void print_causes(const Matrix& matrix, Terminal& out) {
   struct Cause {
@@ -80,10 +76,11 @@ void print_causes(const Matrix& matrix, Terminal& out) {
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       const Cell& cell = row.cells[i];
       if (cell.verdict == Verdict::ok) continue;
-      Cause& cause = causes
-                         .try_emplace({!cell.changes(), -static_cast<int>(cell.verdict), cell.reason(), fix_for(cell)},
-                                      Cause{&cell})
-                         .first->second;
+      Cause& cause =
+          causes
+              .try_emplace({!cell.changes(), -static_cast<int>(cell.verdict), cell.reason(), cell.first_fix().summary},
+                           Cause{&cell})
+              .first->second;
       if (cause.targets.empty() || cause.targets.back() != row.target) cause.targets.push_back(row.target);
       add_once(cause.machines, matrix.machines[i].label);
     }
@@ -94,7 +91,7 @@ void print_causes(const Matrix& matrix, Terminal& out) {
                        ink_of(cause.cell->verdict));
     out.put(": ").put(cause.cell->reason(), Ink::bold).end_line();
     std::vector<Strings> rows = {{"in", some_of(cause.targets)}, {"on", some_of(cause.machines)}};
-    if (const std::string fix = fix_for(*cause.cell); !fix.empty()) rows.push_back({"fix", fix});
+    if (const std::string fix = cause.cell->first_fix().summary; !fix.empty()) rows.push_back({"fix", fix});
     out.table(rows);
   }
   if (!causes.empty())

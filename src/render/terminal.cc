@@ -8,9 +8,9 @@
 namespace gpuvet {
 
 std::size_t width_of(std::string_view text) {
+  // fmt pads by columns, of which an East Asian character takes two.
   const std::string shown = harmless(text);
-  return static_cast<std::size_t>(std::count_if(
-      shown.begin(), shown.end(), [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80; }));
+  return 2 * shown.size() - formatted("{:{}}", shown, shown.size()).size();
 }
 
 std::string harmless(std::string_view text) {

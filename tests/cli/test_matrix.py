@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import shutil
 from html.parser import HTMLParser
 
@@ -53,6 +54,29 @@ def test_identical_nodes_are_grouped_and_the_odd_one_is_named(cluster):
         "unlike the 3 others with its GPUs: driver 440.33.01, not 470.82.01",
     ]
     assert "odd: v4 is unlike" in gpuvet("matrix", "cuda10", "--machine", "nodes", cwd=cluster).stdout
+
+
+def test_a_node_that_lost_all_its_gpus_is_odd(cluster, tmp_path):
+    wrapper = gpu_doubles.machine_with(tmp_path / "driver", "470.82.01")
+    bare = snapshot(tmp_path / "v5.json", "--machine-only", wrapper=wrapper)
+    odd = [each["odd"] for each in matrix(cluster, bare)["machines"] if each["gpus"] == "no GPU"]
+    assert odd == ["unlike the 3 others with its driver: no GPU, not Tesla V100"]
+
+
+def test_wide_characters_keep_the_grid_straight(cluster, tmp_path):
+    for name in ("環境一", "sixcol", "é12345"):
+        (tmp_path / name).symlink_to(cluster / "cuda10")
+    text = gpuvet("matrix", "環境一", "sixcol", "é12345", "--gpu", "v100", "--driver", "470", cwd=tmp_path).stdout
+    assert "  環境一  ok\n  sixcol  ok\n  é12345  ok\n" in text
+
+
+@pytest.mark.parametrize(
+    ("command", "form"), [("matrix", "html"), ("matrix", "csv"), ("check", "html"), ("check", "markdown")]
+)
+def test_a_latin_1_name_leaves_a_document_valid(cluster, tmp_path, command, form):
+    folder = shutil.copytree(cluster / "cuda10", tmp_path / os.fsdecode(b"caf\xe9"), symlinks=True)
+    output = gpuvet(command, folder, "--gpu", "v100", "--driver", "470", "--format", form, text=False).stdout
+    assert "caf\ufffd" in output.decode()
 
 
 def test_an_upgrade_shows_what_changes(cluster):
