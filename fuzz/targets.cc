@@ -42,8 +42,8 @@ void fuzz_elf(const std::string& bytes) {
   std::vector<const Import*> together;
   for (const Import& symbol : wanted) together.push_back(&symbol);
   std::vector<const Import*> one_by_one = together;
-  symbols.remove_defined(together);
-  symbols.Symbols::remove_defined(one_by_one);
+  ElfSymbols(elf, 0).remove_defined(together);
+  symbols.remove_defined(one_by_one);
   if (together != one_by_one) std::abort();
   const std::string soname = elf->object().soname;
   identify(identify_by_name(soname, built_in_catalog()), *elf, symbols, soname, built_in_catalog());

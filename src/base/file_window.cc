@@ -17,4 +17,14 @@ void FileWindow::move_to(std::uint64_t offset, std::uint64_t count) {
   size_ = size;
 }
 
+std::string_view FileWindow::string_at(std::uint64_t offset) {
+  constexpr std::size_t longest = 1U << 20U;
+  for (std::uint64_t count = 1; count <= longest;) {
+    const std::string_view rest = from(offset, count);
+    if (const std::size_t end = rest.find('\0'); end != std::string_view::npos) return rest.substr(0, end);
+    count = std::max(rest.size() + 1, std::min({2 * rest.size(), file_->size() - offset, longest}));
+  }
+  throw Error("it holds a name of more than 1 MiB");
+}
+
 }  // namespace gpuvet

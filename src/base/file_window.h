@@ -22,8 +22,11 @@ class FileWindow {
 
   std::string_view read(std::uint64_t offset, std::uint64_t count) { return from(offset, count).substr(0, count); }
 
+  /// Up to the next zero byte, and valid until the next call.
+  std::string_view string_at(std::uint64_t offset);
+
   template <class T>
-  T record_at(std::uint64_t offset) {
+  T at(std::uint64_t offset) {
     return ByteView(from(offset, sizeof(T))).at<T>(0);
   }
 

@@ -25,9 +25,6 @@ class PagedFile {
     return rest.size() >= sizeof(T) ? ByteView(rest).at<T>(0) : file_.record_at<T>(offset);
   }
 
-  /// Has the processor start to fetch what is about to be read.
-  void prefetch(std::uint64_t offset) const { __builtin_prefetch(rest_of_page(offset).data()); }
-
   /// Valid for as long as this object.
   [[nodiscard]] std::string_view string_at(std::uint64_t offset) const;
   [[nodiscard]] bool has_string_at(std::uint64_t offset, std::string_view text) const;

@@ -41,7 +41,7 @@ class ElfFile {
   [[nodiscard]] std::uint64_t offset_of(std::uint64_t address) const;
   [[nodiscard]] std::string_view dynamic_string(std::uint64_t index) const;
   [[nodiscard]] bool dynamic_string_is(std::uint64_t index, std::string_view text) const;
-  void prefetch_dynamic_string(std::uint64_t index) const { bytes_.prefetch(strings_ + index); }
+  [[nodiscard]] std::uint64_t dynamic_strings() const { return strings_; }
 
   /// All but `symbols`.
   [[nodiscard]] Object object() const;

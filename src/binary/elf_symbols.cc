@@ -1,5 +1,9 @@
 #include "binary/elf_symbols.h"
 
+#include <numeric>
+
+#include "base/file_window.h"
+
 namespace gpuvet {
 namespace {
 
@@ -16,10 +20,34 @@ std::uint32_t sysv_hash(std::string_view name) {
   return hash;
 }
 
+bool is_exported(const Elf64_Sym& symbol) {
+  return symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL;
+}
+
+// Where to look in a table, and for which of the symbols at hand.
+struct Visit {
+  std::uint32_t place;
+  std::uint32_t symbol;
+};
+
+// By radix, as std::sort would take as long as the look-ups that follow.
+void sort_by_place(std::vector<Visit>& visits) {
+  std::vector<Visit> sorted(visits.size());
+  for (const unsigned shift : {0U, 8U, 16U, 24U}) {
+    std::array<std::uint32_t, 256> starts{};
+    const auto start_of = [&](const Visit& visit) -> std::uint32_t& { return starts[(visit.place >> shift) & 0xffU]; };
+    for (const Visit& visit : visits) ++start_of(visit);
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    for (const Visit& visit : visits) sorted[start_of(visit)++] = visit;
+    visits.swap(sorted);
+  }
+}
+
 }  // namespace
 
-ElfSymbols::ElfSymbols(std::shared_ptr<const ElfFile> elf)
+ElfSymbols::ElfSymbols(std::shared_ptr<const ElfFile> elf, std::uint64_t large)
     : elf_(std::move(elf)),
+      is_large_(elf_->dynamic_value(DT_STRSZ) > large),
       symbols_(elf_->dynamic_table(DT_SYMTAB).value_or(0)),
       symbol_versions_(elf_->dynamic_table(DT_VERSYM)) {
   if (symbols_ == 0) return;
@@ -83,10 +111,12 @@ void ElfSymbols::read_imports() {
   constexpr std::uint64_t most_expected = 1U << 14U;
   const std::uint64_t end = end_of_imports();
   imports_.reserve(std::min(end, most_expected));
+  std::vector<Visit> names;
   for (std::uint64_t index = 1; index < end; ++index) {
     const Elf64_Sym symbol = symbol_at(index);
     if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL) continue;
-    Import& needed = imports_.emplace_back(elf_->dynamic_string(symbol.st_name));
+    names.push_back({symbol.st_name, static_cast<std::uint32_t>(imports_.size())});
+    Import& needed = imports_.emplace_back("");
     needed.is_function = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
     if (!symbol_versions_) continue;
     const auto need = needs.find(elf_->bytes().at<std::uint16_t>(*symbol_versions_ + index * 2) & version_index);
@@ -94,18 +124,26 @@ void ElfSymbols::read_imports() {
     needed.version = need->second.version;
     needed.library = need->second.library;
   }
+  sort_by_place(names);
+  FileWindow window(elf_->file());
+  std::uint64_t room = 64U << 20U;
+  for (const auto& [place, position] : names) {
+    const std::string_view name = window.string_at(elf_->dynamic_strings() + place);
+    if (name.size() > room) throw Error("the names that it needs take more than 64 MiB");
+    room -= name.size();
+    auto* copy = static_cast<char*>(import_names_.allocate(name.size() + 1, 1));
+    imports_[position].set_name({copy, name.copy(copy, name.size())});
+  }
 }
 
 Elf64_Sym ElfSymbols::symbol_at(std::uint64_t index) const {
   return elf_->bytes().at<Elf64_Sym>(symbols_ + index * sizeof(Elf64_Sym));
 }
 
-bool ElfSymbols::matches(std::uint64_t index, const Import& wanted) const {
-  const Elf64_Sym symbol = symbol_at(index);
-  if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) return false;
-  if (!elf_->dynamic_string_is(symbol.st_name, wanted.name)) return false;
+template <class Reader>
+bool ElfSymbols::has_version(Reader& file, std::uint64_t index, const Import& wanted) const {
   if (!symbol_versions_) return true;
-  const auto version = elf_->bytes().at<std::uint16_t>(*symbol_versions_ + index * 2);
+  const auto version = file.template at<std::uint16_t>(*symbol_versions_ + index * 2);
   const bool is_hidden = (version & hidden_version) != 0;
   const int number = version & version_index;
   // A plain reference takes the default version or the oldest; a definition without a version serves any reference.
@@ -113,6 +151,12 @@ bool ElfSymbols::matches(std::uint64_t index, const Import& wanted) const {
   const auto defined = defined_versions_.find(number);
   if (number <= VER_NDX_GLOBAL || defined == defined_versions_.end()) return !is_hidden;
   return defined->second == wanted.version;
+}
+
+bool ElfSymbols::matches(std::uint64_t index, const Import& wanted) const {
+  const Elf64_Sym symbol = symbol_at(index);
+  return is_exported(symbol) && elf_->dynamic_string_is(symbol.st_name, wanted.name) &&
+         has_version(elf_->bytes(), index, wanted);
 }
 
 std::optional<std::uint64_t> ElfSymbols::find_by_sysv_hash(const Import& wanted) const {
@@ -135,20 +179,17 @@ bool ElfSymbols::passes_filter(std::uint32_t hash) const {
 }
 
 // 0 where there is no chain.
-std::uint64_t ElfSymbols::chain_start(std::uint32_t hash) const {
+std::uint32_t ElfSymbols::chain_start(std::uint32_t hash) const {
   const ByteView buckets(gnu_hash_->buckets);
   const auto index = buckets.element<std::uint32_t>(hash % static_cast<std::uint32_t>(buckets.size() / word));
   return index < gnu_hash_->first_hashed ? 0 : index;
 }
 
-std::uint64_t ElfSymbols::link_offset(std::uint64_t index) const {
-  return gnu_hash_->chains + (index - gnu_hash_->first_hashed) * word;
-}
-
-template <class Test>
-std::optional<std::uint64_t> ElfSymbols::find_in_chain(std::uint64_t index, std::uint32_t hash, Test test) const {
+template <class Reader, class Test>
+std::optional<std::uint64_t> ElfSymbols::find_in_chain(Reader& file, std::uint64_t index, std::uint32_t hash,
+                                                       Test test) const {
   for (; index != 0; ++index) {
-    const auto link = elf_->bytes().at<std::uint32_t>(link_offset(index));
+    const auto link = file.template at<std::uint32_t>(gnu_hash_->chains + (index - gnu_hash_->first_hashed) * word);
     if ((link | 1U) == (hash | 1U) && test(index)) return index;
     if ((link & 1U) != 0) break;
   }
@@ -158,59 +199,52 @@ std::optional<std::uint64_t> ElfSymbols::find_in_chain(std::uint64_t index, std:
 std::optional<std::uint64_t> ElfSymbols::find(const Import& wanted) const {
   if (!gnu_hash_) return sysv_hash_ ? find_by_sysv_hash(wanted) : std::nullopt;
   if (!passes_filter(wanted.hash)) return std::nullopt;
-  return find_in_chain(chain_start(wanted.hash), wanted.hash,
+  return find_in_chain(elf_->bytes(), chain_start(wanted.hash), wanted.hash,
                        [&](std::uint64_t index) { return matches(index, wanted); });
 }
 
-// A look-up waits for memory at each step: bucket, chain, symbol, name. Taking several through one step at a time lets
-// those waits overlap.
-void ElfSymbols::clear_defined(std::span<const Import*> symbols) const {
-  struct Progress {
-    const Import** wanted;
-    std::uint64_t index;
-  };
-  std::vector<Progress> all;
-  all.reserve(symbols.size());
-  const auto drop_absent = [&] { std::erase_if(all, [](const Progress& each) { return each.index == 0; }); };
-  for (const Import*& symbol : symbols) {
-    if (passes_filter(symbol->hash)) all.push_back({&symbol, 0});
+// A framework's libraries take thousands of symbols from each other, out of megabytes of tables. Fresh memory for those
+// costs more than the search, so each table is passed through once, in rising order.
+void ElfSymbols::clear_defined_in_passing(std::vector<const Import*>& symbols) const {
+  std::vector<Visit> chains;
+  for (std::uint32_t i = 0; i < symbols.size(); ++i) {
+    if (passes_filter(symbols[i]->hash)) chains.push_back({chain_start(symbols[i]->hash), i});
   }
-  for (auto& [wanted, index] : all) index = chain_start((*wanted)->hash);
-  drop_absent();
-  for (const auto& [wanted, index] : all) elf_->bytes().prefetch(link_offset(index));
-  for (auto& [wanted, index] : all)
-    index = find_in_chain(index, (*wanted)->hash, [](std::uint64_t /*index*/) { return true; }).value_or(0);
-  drop_absent();
-  for (const auto& [wanted, index] : all) {
-    elf_->bytes().prefetch(symbols_ + index * sizeof(Elf64_Sym));
-    if (symbol_versions_) elf_->bytes().prefetch(*symbol_versions_ + index * 2);
+  sort_by_place(chains);
+
+  FileWindow links(elf_->file());
+  FileWindow entries(elf_->file());
+  FileWindow versions(elf_->file());
+  std::vector<Visit> names;
+  for (const Visit& chain : chains) {
+    const Import& wanted = *symbols[chain.symbol];
+    static_cast<void>(find_in_chain(links, chain.place, wanted.hash, [&](std::uint64_t index) {
+      const auto symbol = entries.at<Elf64_Sym>(symbols_ + index * sizeof(Elf64_Sym));
+      if (!is_exported(symbol) || !has_version(versions, index, wanted)) return false;
+      names.push_back({symbol.st_name, chain.symbol});
+      return true;
+    }));
   }
-  for (const auto& [wanted, index] : all) {
-    const std::uint64_t name = symbol_at(index).st_name;
-    elf_->prefetch_dynamic_string(name);
-    elf_->prefetch_dynamic_string(name + (*wanted)->name.size());
-    __builtin_prefetch((*wanted)->name.data());
-  }
-  // Another version of the symbol, or another name with its hash, may come first in the chain.
-  for (const auto& [wanted, index] : all) {
-    if (matches(index, **wanted) || defines(**wanted)) *wanted = nullptr;
+  sort_by_place(names);
+
+  FileWindow strings(elf_->file());
+  for (const Visit& name : names) {
+    const Import*& wanted = symbols[name.symbol];
+    // Another name with the same hash may have come first in the chain.
+    if (strings.string_at(elf_->dynamic_strings() + name.place) == wanted->name || defines(*wanted)) wanted = nullptr;
   }
 }
 
 void ElfSymbols::remove_defined(std::vector<const Import*>& symbols) const {
-  constexpr std::size_t batch = 64;
-  if (!gnu_hash_) return Symbols::remove_defined(symbols);
-  for (std::size_t done = 0; done < symbols.size(); done += batch) {
-    const std::span some = std::span(symbols).subspan(done, std::min(batch, symbols.size() - done));
-    try {
-      clear_defined(some);
-    } catch (const Error&) {
-      // The damage may concern only some of them.
-      std::replace_if(
-          some.begin(), some.end(), [&](const Import* each) { return each != nullptr && defines(*each); }, nullptr);
-    }
+  if (!gnu_hash_ || !is_large_) return Symbols::remove_defined(symbols);
+  std::vector<const Import*> rest = symbols;
+  try {
+    clear_defined_in_passing(rest);
+  } catch (const Error&) {
+    return Symbols::remove_defined(symbols);  // The damage may concern only some of them.
   }
-  std::erase(symbols, nullptr);
+  std::erase(rest, nullptr);
+  symbols = std::move(rest);
 }
 
 bool ElfSymbols::defines(const Import& symbol) const {

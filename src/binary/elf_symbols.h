@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <span>
+#include <memory_resource>
 
 #include "binary/elf.h"
 
@@ -10,8 +10,11 @@ namespace gpuvet {
 /// An ELF file's dynamic symbols, looked up through its own hash table as the loader does.
 class ElfSymbols : public Symbols {
  public:
-  /// Throws Error on damaged tables.
-  explicit ElfSymbols(std::shared_ptr<const ElfFile> elf);
+  /// The C and C++ runtimes, which every library asks for symbols, have fewer bytes of names than this.
+  static constexpr std::uint64_t most_names_kept = 512U << 10U;
+
+  /// Throws Error on damaged tables. Those with more than `large` bytes of names are passed through, not kept.
+  explicit ElfSymbols(std::shared_ptr<const ElfFile> elf, std::uint64_t large = most_names_kept);
 
   [[nodiscard]] const std::vector<Import>& imports() const override { return imports_; }
   [[nodiscard]] const std::vector<VersionNeed>& version_needs() const override { return version_needs_; }
@@ -37,24 +40,27 @@ class ElfSymbols : public Symbols {
   [[nodiscard]] std::map<int, VersionNeed> read_version_needs();
   [[nodiscard]] std::uint64_t end_of_imports() const;
   [[nodiscard]] Elf64_Sym symbol_at(std::uint64_t index) const;
+  template <class Reader>
+  [[nodiscard]] bool has_version(Reader& file, std::uint64_t index, const Import& wanted) const;
   [[nodiscard]] bool matches(std::uint64_t index, const Import& wanted) const;
   [[nodiscard]] bool passes_filter(std::uint32_t hash) const;
-  [[nodiscard]] std::uint64_t chain_start(std::uint32_t hash) const;
-  [[nodiscard]] std::uint64_t link_offset(std::uint64_t index) const;
-  template <class Test>
-  [[nodiscard]] std::optional<std::uint64_t> find_in_chain(std::uint64_t index, std::uint32_t hash, Test test) const;
-  /// Sets those that it defines to null.
-  void clear_defined(std::span<const Import*> symbols) const;
+  [[nodiscard]] std::uint32_t chain_start(std::uint32_t hash) const;
+  template <class Reader, class Test>
+  [[nodiscard]] std::optional<std::uint64_t> find_in_chain(Reader& file, std::uint64_t index, std::uint32_t hash,
+                                                           Test test) const;
+  void clear_defined_in_passing(std::vector<const Import*>& symbols) const;
   [[nodiscard]] std::optional<std::uint64_t> find(const Import& wanted) const;
   [[nodiscard]] std::optional<std::uint64_t> find_by_sysv_hash(const Import& wanted) const;
 
   std::shared_ptr<const ElfFile> elf_;
+  bool is_large_;
   std::uint64_t symbols_;
   std::optional<std::uint64_t> symbol_versions_;
   std::optional<GnuHash> gnu_hash_;
   std::optional<std::uint64_t> sysv_hash_;
   std::map<int, std::string_view> defined_versions_;
   std::vector<VersionNeed> version_needs_;
+  std::pmr::monotonic_buffer_resource import_names_;
   std::vector<Import> imports_;
 };
 

@@ -78,7 +78,7 @@ Container read_entries(FileWindow& file, std::uint64_t at, std::uint64_t end, st
   bool ptx_has_kernels = false;
   while (at < end) {
     if (end - at < sizeof(EntryHeader)) damaged(at);
-    const auto entry = file.record_at<EntryHeader>(at);
+    const auto entry = file.at<EntryHeader>(at);
     if (entry.header_size < sizeof(EntryHeader) || entry.header_size > end - at ||
         entry.payload_size > end - at - entry.header_size || entry.architecture > highest_architecture) {
       damaged(at);
@@ -114,7 +114,7 @@ std::uint64_t skip_zeros(FileWindow& file, std::uint64_t at, std::uint64_t end) 
 template <class Visit>
 void for_each_container(FileWindow& file, std::uint64_t at, std::uint64_t end, Visit visit) {
   while (end - at >= sizeof(ContainerHeader)) {
-    const auto header = file.record_at<ContainerHeader>(at);
+    const auto header = file.at<ContainerHeader>(at);
     if ((header.magic & 0xffU) == 0) {
       at = skip_zeros(file, at, end);
       continue;

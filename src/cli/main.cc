@@ -12,7 +12,7 @@
 namespace gpuvet {
 namespace {
 
-// A check fills some 20 MiB of heap once. Faulting that in page by page takes a sixth of its time.
+// A check fills some 8 MiB of heap once. Faulting that in page by page takes a sixth of its time.
 void prefer_huge_pages() {
   constexpr std::size_t huge_page = 2U << 20U;
   constexpr std::size_t size = 14 * huge_page;

@@ -3,7 +3,7 @@
 namespace gpuvet {
 
 // The hash of DT_GNU_HASH, computed once since a symbol is sought in many tables.
-Import::Import(std::string_view symbol) : name(symbol) {
+void Import::set_name(std::string_view symbol) {
   constexpr std::uint32_t base = 33;
   const auto byte = [&](std::size_t at) -> std::uint32_t { return static_cast<unsigned char>(symbol[at]); };
   std::uint32_t sum = 5381;
@@ -13,6 +13,7 @@ Import::Import(std::string_view symbol) : name(symbol) {
     sum = sum * (base * base * base * base) +
           (((byte(at) * base + byte(at + 1)) * base + byte(at + 2)) * base + byte(at + 3));
   for (; at < symbol.size(); ++at) sum = sum * base + byte(at);
+  name = symbol;
   hash = sum;
 }
 

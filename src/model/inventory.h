@@ -14,7 +14,8 @@ namespace gpuvet {
 
 /// A symbol that an object needs from another. The names belong to that object's Symbols.
 struct Import {
-  explicit Import(std::string_view symbol);
+  explicit Import(std::string_view symbol) { set_name(symbol); }
+  void set_name(std::string_view symbol);
 
   std::string_view name;
   std::string_view version;  ///< Empty for a plain symbol.

@@ -7,17 +7,22 @@ from harness import check, compile_to, library, run
 NAMES = [f"f{number}_{twin}" for number in range(700) for twin in ("Ab", "BA")]
 
 
-def defining(names):
-    return "".join(f"int {name};" for name in names)
+def defining(names, is_large):
+    """Other names make the table one that is not kept in memory; the old version of a symbol serves nobody."""
+    others = [f"other{number}_{'x' * 3000}_{number}" for number in range(200 if is_large else 0)]
+    old = [f'int old_{name}; __asm__(".symver old_{name},{name}@OLD");' for name in NAMES[::7]]
+    return "".join([*(f"int {name};" for name in names + others), *old])
 
 
-@pytest.mark.parametrize("style", ["gnu", "sysv"])
-@pytest.mark.parametrize("lost", [[], ["f0_Ab"], ["f699_BA"], ["f63_Ab", "f64_BA", "f350_Ab", "f350_BA"]])
-def test_exactly_the_lost_symbols_are_counted(tmp_path, style, lost):
+@pytest.mark.parametrize(("style", "is_large"), [("gnu", False), ("gnu", True), ("sysv", True)])
+@pytest.mark.parametrize("lost", [[], ["f0_Ab"], ["f699_BA"], ["f62_Ab", "f64_BA", "f350_Ab", "f350_BA"]])
+def test_exactly_the_lost_symbols_are_counted(tmp_path, style, is_large, lost):
+    (tmp_path / "versions").write_text("FIRST { none; }; OLD { nor; }; NEW { global: f*; other*; local: *; };")
+
     def libraries(names):
         halves = [name for name in names if int(name[1:-3]) % 3], [name for name in names if not int(name[1:-3]) % 3]
-        flag = f"-Wl,--hash-style={style}"
-        return [library(tmp_path / f"lib{i}.so.1", defining(half), flag) for i, half in enumerate(halves)]
+        flag = f"-Wl,--hash-style={style},--version-script={tmp_path}/versions"
+        return [library(tmp_path / f"lib{i}.so.1", defining(half, is_large), flag) for i, half in enumerate(halves)]
 
     source = f"extern int {','.join(NAMES)}; int *all[] = {{{','.join('&' + name for name in NAMES)}}};"
     user = library(tmp_path / "libuser.so.1", source, *libraries(NAMES))
@@ -29,5 +34,6 @@ def test_exactly_the_lost_symbols_are_counted(tmp_path, style, lost):
     report = check(program, "--gpu", "a100", "--driver", "580", env=env)
     assert (report.verdict == "broken") == bool(lost)
     named = set(re.findall(r"f\d+_(?:Ab|BA)", str(report.findings)))
-    assert len(named & set(lost)) == len(named) == min(1, len(lost))
-    assert ("and 3 more" in str(report.findings)) == (len(lost) == 4)
+    more = re.findall(r"and (\d+) more", str([each["evidence"] for each in report.findings]))
+    assert named <= set(lost)
+    assert len(named) + sum(map(int, more)) == len(lost)

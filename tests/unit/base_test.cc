@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/file_window.h"
 #include "helpers.h"
 
 namespace gpuvet {
@@ -81,6 +82,24 @@ TEST(FileSystem, AFolderIsListedOnceWhateverItIsCalled) {
   for (const char* name : {"1", "2", "3", "4"})
     EXPECT_EQ(files.search(std::string("/lib64/") + name).kind, FileKind::absent);
   EXPECT_EQ(files.search("/lib64/liba.so").kind, FileKind::regular);
+}
+
+TEST(FileWindow, GivesNamesOfAnyLengthUpToTheLimitAndTheEnd) {
+  const Scratch root;
+  const Strings names = {"", "a", std::string(255, 'b'), std::string(40'000, 'c'), std::string(1'000'000, 'd'), "last"};
+  const std::string zero(1, '\0');
+  root.write("/names", std::string(1U << 20U, 'x') + zero + join(names, zero) + zero + "endless");
+  const File file = FileSystem(root.path()).open("/names");
+  FileWindow window(file);
+  EXPECT_THROW(window.string_at(0), Error);
+  std::uint64_t at = (1U << 20U) + 1;
+  for (const std::string& name : names) {
+    EXPECT_TRUE(window.string_at(at) == name) << name.size();
+    at += name.size() + 1;
+  }
+  EXPECT_THROW(window.string_at(at), Error);
+  EXPECT_THROW(window.string_at(file.size()), Error);
+  EXPECT_EQ(window.string_at(at - 5), "last");
 }
 
 TEST(DataFile, WhatTheBuildParsedIsWhatTheSourceSays) {
