@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--modules", default="torch")
     parser.add_argument("--env-doctor", type=Path)
     parser.add_argument("--cold", action="store_true")
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=21)
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "cli/output.h"
 #include "remedy/diagnose.h"
 
@@ -9,7 +11,8 @@ int run_check(const Options& options) {
   session.read_machine();
   const Report report = diagnose(session.resolver(), session.scenario());
   print(report, options);
-  return exit_status_of(report.verdict, options.strict);
+  // The output is flushed, and taking the session apart would only add to the wait.
+  std::_Exit(exit_status_of(report.verdict, options.strict));
 }
 
 }  // namespace gpuvet

@@ -8,14 +8,16 @@ namespace {
 
 // The folders that a candidate starts from, and the rest of it.
 std::pair<Strings, std::string> split_at_folder(const std::string& candidate, const Installation& installation) {
-  static const Pattern leading(R"(^\{(site|path|env:\w+)\}/?(.*))");
-  const std::optional<Strings> match = leading.first_in(candidate);
-  if (!match) return {{}, candidate};
-  if (match->at(1) == "site") return {{installation.site}, match->at(2)};
-  if (match->at(1) == "path") return {installation.package_folders, match->at(2)};
-  Strings folders = words(value_of(installation.scenario.variables, match->at(1).substr(4)), ":");
+  const std::size_t close = candidate.find('}');
+  if (!candidate.starts_with('{') || close == std::string::npos) return {{}, candidate};
+  const std::string name = candidate.substr(1, close - 1);
+  const std::string rest = candidate.substr(close + (candidate[close + 1] == '/' ? 2 : 1));
+  if (name == "site") return {{installation.site}, rest};
+  if (name == "path") return {installation.package_folders, rest};
+  if (!name.starts_with("env:")) return {{}, candidate};
+  Strings folders = words(value_of(installation.scenario.variables, name.substr(4)), ":");
   for (std::string& folder : folders) folder = path_in(installation.scenario.working_folder, folder);
-  return {folders, match->at(2)};
+  return {folders, rest};
 }
 
 // Through the inventory, so that a folder may be inside a jar.

@@ -14,6 +14,11 @@ bool is_nvidia_conda_package(const std::string& name) {
              [&](const std::string& start) { return name.starts_with(start); });
 }
 
+bool is_named_as_library(std::string_view path) {
+  const std::string_view without_numbers = path.substr(0, path.find_last_not_of("0123456789.") + 1);
+  return without_numbers.ends_with(".so") && (path == without_numbers || path[without_numbers.size()] == '.');
+}
+
 // Variants of one thing share this: nvidia-cudnn-cu12 and -cu13, or onnxruntime and onnxruntime-gpu.
 std::string family_of(const Package& package, const Catalog& catalog) {
   static const Pattern cuda_suffix(R"(^(.*)-cu\d+$)");
@@ -69,17 +74,16 @@ Installer Packages::installer_of(const Package& package, Installer otherwise) {
 }
 
 const std::map<std::string, std::uint64_t>& Packages::libraries_of(const Package& package) {
-  static const Pattern library_line(R"re(^"?([^,"]+\.so(?:\.[\d.]+)?)"?,[^,]*,(\d*)$)re");
   const auto [entry, is_new] = records_.try_emplace(package.metadata);
   if (!is_new) return entry->second;
   const std::string record = files_->read_text(path_in(package.metadata, "RECORD"), largest_record).value_or("");
   for (std::size_t at = record.find(".so"); at != std::string::npos; at = record.find(".so", at)) {
     const std::size_t start = record.rfind('\n', at) + 1;
     at = std::min(record.find_first_of("\r\n", at), record.size());
-    const std::optional<Strings> fields = library_line.first_in(std::string_view(record).substr(start, at - start));
-    if (!fields) continue;
-    entry->second[normalized(path_in(folder_of(package.metadata), fields->at(1)))] =
-        static_cast<std::uint64_t>(parse_integer(fields->at(2)).value_or(0));
+    const Strings fields = split(replaced(std::string_view(record).substr(start, at - start), "\"", ""), ",");
+    if (fields.size() != 3 || !is_named_as_library(fields[0])) continue;
+    entry->second[normalized(path_in(folder_of(package.metadata), fields[0]))] =
+        static_cast<std::uint64_t>(parse_integer(fields[2]).value_or(0));
   }
   return entry->second;
 }
