@@ -7,21 +7,15 @@ namespace gpuvet {
 PagedFile::PagedFile(File file)
     : file_(std::move(file)), end_(std::min(file_.size(), farthest)), tables_(end_ / page_size / pages_in_table + 1) {}
 
-// A file that has been asked for many pages is having its symbols searched, which touches their neighbours too.
-const char* PagedFile::read_around(std::uint64_t offset) const {
+const char* PagedFile::read_page(std::uint64_t offset) const {
   if (offset >= end_) throw Error("it is cut short, or a table points outside it");
-  constexpr std::size_t many_reads = 12;
-  const std::uint64_t count = blocks_.size() < many_reads ? 1 : 4;
   const std::uint64_t number = offset / page_size;
-  const std::uint64_t first = number / count * count;
-  const std::uint64_t length = std::min(count * page_size, end_ - first * page_size);
-  auto block = std::make_unique_for_overwrite<char[]>(length);
-  file_.read_into(first * page_size, block.get(), length);
+  const std::uint64_t length = std::min(page_size, end_ - number * page_size);
+  auto page = std::make_unique_for_overwrite<char[]>(length);
+  file_.read_into(number * page_size, page.get(), length);
   std::unique_ptr<PageTable>& table = tables_[number / pages_in_table];
   if (!table) table = std::make_unique<PageTable>();
-  for (std::uint64_t i = 0; i * page_size < length; ++i) (*table)[(first + i) % pages_in_table] = &block[i * page_size];
-  blocks_.push_back(std::move(block));
-  return (*table)[number % pages_in_table];
+  return ((*table)[number % pages_in_table] = std::move(page)).get();
 }
 
 std::string_view PagedFile::string_at(std::uint64_t offset) const {

@@ -33,21 +33,20 @@ class PagedFile {
   static constexpr std::uint64_t farthest = std::uint64_t{64} << 30U;
   static constexpr std::uint64_t page_size = 4096;
   static constexpr std::uint64_t pages_in_table = 256;
-  using PageTable = std::array<const char*, pages_in_table>;
+  using PageTable = std::array<std::unique_ptr<char[]>, pages_in_table>;
 
   [[nodiscard]] std::string_view rest_of_page(std::uint64_t offset) const {
     const std::uint64_t number = offset / page_size;
     const PageTable* table = offset < end_ ? tables_[number / pages_in_table].get() : nullptr;
-    const char* page = table != nullptr ? (*table)[number % pages_in_table] : nullptr;
-    if (page == nullptr) page = read_around(offset);
+    const char* page = table != nullptr ? (*table)[number % pages_in_table].get() : nullptr;
+    if (page == nullptr) page = read_page(offset);
     return {&page[offset % page_size], std::min(page_size - offset % page_size, end_ - offset)};
   }
 
-  const char* read_around(std::uint64_t offset) const;
+  const char* read_page(std::uint64_t offset) const;
 
   File file_;
   std::uint64_t end_;
-  mutable std::vector<std::unique_ptr<char[]>> blocks_;
   mutable std::vector<std::unique_ptr<PageTable>> tables_;
   mutable std::deque<std::string> strings_across_pages_;
 };

@@ -1,11 +1,13 @@
 #include <cstdlib>
 
+#include "cli/heap.h"
 #include "cli/output.h"
 #include "remedy/diagnose.h"
 
 namespace gpuvet {
 
 int run_check(const Options& options) {
+  prepare_heap();
   Session session(options);
   session.read_target();
   session.read_machine();

@@ -5,6 +5,7 @@
 #include "base/format.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "cli/heap.h"
 #include "cli/output.h"
 #include "collect/python.h"
 #include "remedy/diagnose.h"
@@ -79,6 +80,7 @@ int start(const Options& options, const EnvironmentEdit& edit) {
 
 int run_run(const Options& options) {
   if (options.words.empty()) throw Error("run needs a command: gpuvet run -- python train.py");
+  prepare_heap();
   Session session(options);
   session.require_own_files("run");
   if (!find_target(session, options)) {
