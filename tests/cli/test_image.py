@@ -89,8 +89,13 @@ def test_the_variables_come_from_env_or_from_a_sandbox(image):
         ("export LD_LIBRARY_PATH=/a>/tmp/log", "/a", "/tmp/log"),
         ("export LD_LIBRARY_PATH='/a&b'", "/a&b", None),
         ("X=/a/; export LD_LIBRARY_PATH=${X%/}/lib", None, "X%"),
-        ("export LD_LIBRARY_PATH=\\$ORIGIN/lib", None, "ORIGIN/lib"),
-        ("X=/a; export LD_LIBRARY_PATH='$X'/lib", None, "/lib'"),
+        ("export LD_LIBRARY_PATH=\\$ORIGIN/my\\ lib", "$ORIGIN/my lib", None),
+        ("X=/a; export LD_LIBRARY_PATH='/$X':$X", "/$X:/a", None),
+        ("X='$ORIGIN'; export LD_LIBRARY_PATH=$X/lib", "$ORIGIN/lib", None),
+        ("X=; export LD_LIBRARY_PATH=${Y:-'/a'}${X-/b}${X+/c}${X:+/d}", "/a/c", None),
+        ('export PS1="\\u \\"> " LD_LIBRARY_PATH="/a\\b/it\'s"', "/a\\b/it's", None),
+        ("export X=`date` LD_LIBRARY_PATH=/a", "/a", "`date`"),
+        ("export LD_LIBRARY_PATH=${X:-~/lib}", None, "~/lib"),
         ("export LD_LIBRARY_PATH=/a:~/lib", None, "~/lib"),
         (". /opt/env.sh", None, ". /opt/env.sh"),
         ("export LD_LIBRARY_PATH=$(cat /list)", None, "$(cat /list)"),
@@ -102,6 +107,11 @@ def test_a_sandboxs_script_is_followed_or_named_as_unread(image, script, search,
     (image / ".singularity.d/env/90-environment.sh").write_text(f"#!/bin/sh\n# Custom; it's ours\n{script}\n")
     arguments = ["--root", image, "/app/train", "--gpu", "v100", "--driver", "470"]
     assert stored_search_path(*arguments) == search
+    if not unread:
+        shell = subprocess.run(
+            ["/bin/sh", "-c", f'{script}\nprintf %s "$LD_LIBRARY_PATH"'], env={}, capture_output=True
+        )
+        assert shell.stdout.decode() == (search or "")
     caveats = [each["what"] for each in check(*arguments).json["not_checked"] if "start-up scripts" in each["what"]]
     assert [each.endswith(": 90-environment.sh") for each in caveats] == ([True] if unread else [])
     assert not unread or unread not in gpuvet("snapshot", *arguments).stdout
