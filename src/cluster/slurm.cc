@@ -125,8 +125,9 @@ std::string snapshot_from(const SlurmNode& node, const SlurmRequest& request) {
   append(command, request.srun_options);
   append(command, {request.program, "snapshot", "--machine-only"});
   const Answer answer = ask(command, request, request.limit + time_to_run);
-  if (!contains(answer.lines, "}")) throw Error(why_it_failed(answer, request));
-  return snapshot_in(join(answer.lines, "\n"));
+  std::string text = snapshot_in(join(answer.lines, "\n"));
+  if (!mentions(text, "\"snapshot\":") || !text.ends_with("\n}\n")) throw Error(why_it_failed(answer, request));
+  return text;
 }
 
 }  // namespace

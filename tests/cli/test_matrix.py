@@ -202,3 +202,15 @@ def test_a_folder_gives_each_of_its_snapshots_once_whatever_their_names(cluster,
 def test_the_text_gives_the_fix_of_each_cause(cluster):
     fix = check("cuda11", "--machine", "nodes/v4.json", cwd=cluster).findings[0]["fixes"][0]["summary"]
     assert f"  fix  {fix}\n" in gpuvet("matrix", "cuda11", "--machine", "nodes", cwd=cluster).stdout
+
+
+def test_a_prologs_braces_do_not_hide_why_srun_failed(cluster, tmp_path):
+    scripts = {
+        "sinfo": "echo 'n1|gpu|up|idle|gpu:1|none'",
+        "srun": "printf 'BASH_FUNC_module=() {\\n}\\nslurmstepd: error: execve(): No such file\\n'; exit 2",
+    }
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    result = gpuvet("matrix", cluster / "cuda10", "--slurm", env={"PATH": tmp_path})
+    assert "put gpuvet on a shared file system" in result.stdout + result.stderr
