@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "base/document.h"
+#include "base/error.h"
 #include "base/file_system.h"
 #include "base/format.h"
 #include "base/writing.h"
@@ -15,6 +16,8 @@ void flatten(const Document& value, const std::string& key, std::string& values,
   const std::size_t size = value.text().size() + value.items().size();
   values += formatted("{{Document::Kind({}), {}, {}}},\n", static_cast<int>(value.kind()), key.size(),
                       value.integer() + static_cast<std::int64_t>(size));
+  if ((key + value.text()).find_first_of(std::string_view("\r\0", 2)) != std::string::npos)
+    throw Error(formatted("'{}' holds a carriage return or a zero, which a raw string would lose", key));
   texts += key + value.text();
   for (std::size_t i = 0; i < value.items().size(); ++i)
     flatten(value.items()[i], value.keys().empty() ? "" : value.keys()[i], values, texts);
