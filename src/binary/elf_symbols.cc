@@ -155,8 +155,8 @@ bool ElfSymbols::has_version(Reader& file, std::uint64_t index, const Import& wa
 
 bool ElfSymbols::matches(std::uint64_t index, const Import& wanted) const {
   const Elf64_Sym symbol = symbol_at(index);
-  return is_exported(symbol) && elf_->dynamic_string_is(symbol.st_name, wanted.name) &&
-         has_version(elf_->bytes(), index, wanted);
+  return is_exported(symbol) && has_version(elf_->bytes(), index, wanted) &&
+         elf_->dynamic_string_is(symbol.st_name, wanted.name);
 }
 
 std::optional<std::uint64_t> ElfSymbols::find_by_sysv_hash(const Import& wanted) const {
