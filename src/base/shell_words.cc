@@ -75,17 +75,28 @@ class Expander {
   const std::map<std::string, std::string>* variables_;
 };
 
+// What is open at a point of a line.
+struct Enclosure {
+  char quote = 0;
+  int braces = 0;
+
+  void pass(char c, const std::string& before) {
+    if (quote != '\'' && c == '{' && before.ends_with('$') && !before.ends_with("\\$")) ++braces;
+    if (braces > 0 && c == '}') --braces;
+    if (braces == 0 && (c == '"' || c == '\'') && (quote == 0 || quote == c)) quote = quote == 0 ? c : '\0';
+  }
+};
+
 }  // namespace
 
 std::vector<Strings> commands_in(const std::string& line) {
   std::vector<Strings> commands = {{""}};
-  char quote = 0;
-  int braces = 0;
+  Enclosure open;
   bool is_escaped = false;
   for (const char c : line) {
     std::string& word = commands.back().back();
-    const bool is_bare = quote == 0 && braces == 0;
-    if (is_escaped || (c == '\\' && quote != '\'')) {
+    const bool is_bare = open.quote == 0 && open.braces == 0;
+    if (is_escaped || (c == '\\' && open.quote != '\'')) {
       is_escaped = !is_escaped;
       word += c;
     } else if (is_bare && c == '#' && word.empty()) {
@@ -97,9 +108,7 @@ std::vector<Strings> commands_in(const std::string& line) {
     } else if (is_bare && mentions("&|<>", {&c, 1})) {
       append(commands.back(), Strings{{c}, ""});
     } else {
-      if (quote != '\'' && c == '{' && word.ends_with('$')) ++braces;
-      if (braces > 0 && c == '}') --braces;
-      if (braces == 0 && (c == '"' || c == '\'') && (quote == 0 || quote == c)) quote = quote == 0 ? c : '\0';
+      open.pass(c, word);
       word += c;
     }
   }

@@ -94,6 +94,7 @@ def test_the_variables_come_from_env_or_from_a_sandbox(image):
         ("X='$ORIGIN'; export LD_LIBRARY_PATH=$X/lib", "$ORIGIN/lib", None),
         ("X=; export LD_LIBRARY_PATH=${Y:-'/a'}${X-/b}${X+/c}${X:+/d}", "/a/c", None),
         ('export PS1="\\u \\"> " LD_LIBRARY_PATH="/a\\b/it\'s"', "/a\\b/it's", None),
+        ("export X=\\${ LD_LIBRARY_PATH=/a", "/a", None),
         ("export X=`date` LD_LIBRARY_PATH=/a", "/a", "`date`"),
         ("export LD_LIBRARY_PATH=${X:-~/lib}", None, "~/lib"),
         ("export LD_LIBRARY_PATH=/a:~/lib", None, "~/lib"),
