@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -19,6 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("GPUVET_BUILD", ROOT / "build/release"))
 GPUVET = BUILD / "gpuvet"
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/schema.json").read_text()))
+RULES = set(tomllib.loads((ROOT / "data/names.toml").read_text())["rules"])
+KNOWN_ISSUES = (ROOT / "data/catalog/known_issues.toml").read_text()
 EXIT = {"ok": 0, "degraded": 0, "broken": 1, "unknown": 3}
 LDCONFIG = shutil.which("ldconfig", path="/sbin:/usr/sbin:/usr/bin")
 CXX = os.environ.get("CXX", "g++")
@@ -74,7 +77,10 @@ class Report:
 
 
 def check(*arguments, **options):
-    return Report(gpuvet_json("check", *arguments, **options))
+    report = Report(gpuvet_json("check", *arguments, **options))
+    for rule in [] if "--catalog" in arguments else [each["rule"] for each in report.findings]:
+        assert rule in RULES or f'id = "{rule}"' in KNOWN_ISSUES, f"data/names.toml lacks the rule {rule}"
+    return report
 
 
 def outline(report):

@@ -46,6 +46,21 @@ int closeness(const Strings& typed, const Strings& real) {
   return std::includes(real.begin(), real.end(), typed.begin(), typed.end()) ? 1 : 0;
 }
 
+bool is_word_of(const std::string& name, const std::string& word) {
+  return contains(words(lowered(name), " -"), lowered(word));
+}
+
+// An alias is short for some products ("Tesla K40" for the K40c), or else another name for all of its row's.
+bool stands_for(const GpuMatch& alias, const GpuMatch& product) {
+  const auto is_short_for = [&](const std::string& name) {
+    return !any(words(alias.name), [&](const std::string& word) {
+      return !any(words(name), [&](const std::string& own) { return matches_any({word, word + "[a-z]*"}, own); });
+    });
+  };
+  if (!contains(alias.model->aliases, alias.name) || alias.model->capability != product.model->capability) return false;
+  return any(alias.model->names, is_short_for) ? is_short_for(product.name) : alias.model == product.model;
+}
+
 }  // namespace
 
 GpuSpellings index_gpus(const std::vector<GpuModel>& models) {
@@ -108,6 +123,24 @@ Gpu gpu_named(const Catalog& catalog, std::string_view text) {
   gpu.capability = matches.front().model->capability;
   gpu.kind = matches.front().model->kind;
   return gpu;
+}
+
+bool describes_gpu(const Catalog& catalog, const std::string& description, const Gpu& gpu) {
+  if (is_word_of(gpu.name, description)) return true;
+  if (const std::optional<Capability> capability = Capability::parse(description)) return capability == gpu.capability;
+  const auto is_same_product = [](const GpuMatch& a, const GpuMatch& b) {
+    return a.name == b.name || stands_for(a, b) || stands_for(b, a);
+  };
+  return any(find_gpus(catalog, description), [&](const GpuMatch& described) {
+    return any(find_gpus(catalog, gpu.name), [&](const GpuMatch& own) { return is_same_product(described, own); });
+  });
+}
+
+bool can_describe_a_gpu(const Catalog& catalog, const std::string& description) {
+  const bool is_only_brand_or_packaging = spelling_of(without_packaging(description)).model_words.empty();
+  return Capability::parse(description) || !find_gpus(catalog, description).empty() ||
+         (is_only_brand_or_packaging && words(description, " -").size() == 1) ||
+         any(catalog.gpu_spellings, [&](const auto& each) { return is_word_of(each.second.name, description); });
 }
 
 const GpuModel* model_of(const Catalog& catalog, const Gpu& gpu) {

@@ -19,6 +19,11 @@ GpuSpellings index_gpus(const std::vector<GpuModel>& models);
 /// The GPU that `--gpu TEXT` stands for. Throws Error if it is unknown or ambiguous.
 Gpu gpu_named(const Catalog& catalog, std::string_view text);
 
+/// Whether a catalog row's `description` fits `gpu`. It is anything that `--gpu` takes, or one word of a name, such as
+/// "RTX" or "SXM4".
+bool describes_gpu(const Catalog& catalog, const std::string& description, const Gpu& gpu);
+bool can_describe_a_gpu(const Catalog& catalog, const std::string& description);
+
 /// The product row of a GPU whose capability is known, or null.
 const GpuModel* model_of(const Catalog& catalog, const Gpu& gpu);
 

@@ -1,5 +1,8 @@
+#include "base/error.h"
 #include "catalog/catalog.h"
 #include "catalog/gpu_names.h"
+#include "catalog/placeholders.h"
+#include "catalog/references.h"
 #include "catalog/row.h"
 
 namespace gpuvet {
@@ -75,6 +78,8 @@ Component read_component(Row& row) {
   });
   row.collect("sonames", component.sonames, read_soname);
   component.witnesses = row.texts("witnesses");
+  for (const std::string& name : component.witnesses)
+    require_one_of(row, "witnesses", name, "file of this component", component.files);
   component.is_add_on = row.flag("add_on");
   component.pip = row.text_or_empty("pip");
   component.wheel_folder = row.text_or_empty("wheel_folder");
@@ -88,6 +93,9 @@ void read_edges(Row& row, std::vector<Edge>& edges) {
                        read_need(row),   row.text_or_empty("purpose"), row.text_or_empty("used_through"),
                        row.flag("lazy")};
   const Strings parts = row.texts("each");
+  require_library_file(row, "from", common.from);
+  for (const std::string& name : common.open)
+    require_placeholders(row, "open", name, {"major", "minor", "version", "folder", "each"});
   if (parts.empty()) edges.push_back(common);
   for (const std::string& part : parts) {
     for (std::string& name : edges.emplace_back(common).open) name = replaced(name, "{each}", part);
@@ -96,7 +104,7 @@ void read_edges(Row& row, std::vector<Edge>& edges) {
 }
 
 Support read_support(Row& row) {
-  return {row.text("component"),
+  return {component_id(row, "component", row.text("component")),
           row.range("versions"),
           row.range("cuda"),
           row.optional_capability("oldest_gpu"),
@@ -105,19 +113,41 @@ Support read_support(Row& row) {
           row.source()};
 }
 
+// --gpu also takes sm_75 and 75, which as versions would match no GPU.
+VersionRange read_capabilities(Row& row, std::string_view key) {
+  Strings bounds = words(row.text(key), ",");
+  for (std::string& bound : bounds) {
+    const std::size_t start = std::min(bound.find_first_not_of("<>=! "), bound.size());
+    const std::string number(trimmed(bound.substr(start)));
+    const bool is_major = number.size() < 2 || (number.size() == 2 && number.front() == '1');
+    const std::optional<Capability> capability = is_major ? std::nullopt : Capability::parse(number);
+    if (capability) bound = bound.substr(0, start) + capability->str();
+  }
+  try {
+    return VersionRange(join(bounds, ","));
+  } catch (const Error&) {
+    row.fail(key, "must be a range of compute capabilities such as \">=7.5,<9\". Names of GPUs go into `gpus`");
+  }
+}
+
 KnownIssue read_known_issue(Row& row) {
   KnownIssue issue;
   issue.id = row.text("id");
   if (row.has("code")) issue.code = row.code("code");
   issue.severity = read_severity(row, Severity::warning);
-  issue.framework = row.text_or_empty("framework");
+  if (!row.text_or_empty("framework").empty()) issue.framework = framework_id(row, "framework", row.text("framework"));
   row.each("when", [&](Row& when) {
-    for (const std::string& key : when.keys()) issue.when[key] = when.range(key);
+    for (const std::string& key : when.keys()) {
+      const std::string subject = version_subject(when, key);
+      issue.when[subject] = subject == "gpu" ? read_capabilities(when, key) : when.range(key);
+    }
   });
   issue.gpu_names = row.texts("gpus");
+  for (const std::string& name : issue.gpu_names) require_gpu(row, "gpus", name);
   issue.only_in_probe = row.flag("only_in_probe");
   issue.shows_as = row.text_or_empty("shows_as");
   issue.shows_in = row.texts("shows_in");
+  for (const std::string& pattern : issue.shows_in) require_operation(row, "shows_in", pattern);
   issue.several_gpus = row.flag("several_gpus");
   issue.summary = row.text("summary");
   issue.detail = row.text_or_empty("detail");
@@ -127,6 +157,7 @@ KnownIssue read_known_issue(Row& row) {
 }
 
 FactRule read_fact(Row& row) {
+  require_one_of(row, "name", row.text("name"), "fact", {"version", "cuda", "cudnn"});
   return {row.text("name"),           row.text("file"),         row.pattern("pattern"), row.text_or_empty("symbol"),
           row.flag("static_runtime"), row.flag("only_in_conda")};
 }
@@ -134,6 +165,8 @@ FactRule read_fact(Row& row) {
 LoadRule read_load(Row& row) {
   LoadRule rule;
   rule.step.candidates = row.texts("open");
+  for (const std::string& name : rule.step.candidates)
+    require_placeholders(row, "open", name, {"site", "path", "env:*", "ext", "cudnn", "[0-9]"});
   rule.step.caller = row.text_or_empty("from");
   rule.step.time = row.choice<LoadTime>("time", {"at-import", "first-use"}, LoadTime::at_import);
   rule.step.need = read_need(row);
@@ -156,11 +189,18 @@ Remark read_remark(Row& row) {
   Remark remark = {
       row.texts("rules"),        row.range("versions"), row.text_or_empty("prints"), row.text_or_empty("detail"), {},
       row.flag("replaces_fixes")};
+  for (const std::string& name : remark.rules) require_rule(row, "rules", name);
   row.collect("fixes", remark.fixes, read_fix);
   return remark;
 }
 
 Recipe read_recipe(Row& row) {
+  if (row.referred_catalog() != nullptr) {
+    for (const char* key : {"package", "conda"}) {
+      if (row.has(key) && !Requirement::parse(fill_in(row.text(key), {{"cuda", "12"}, {"cuda_tag", "124"}})))
+        row.fail(key, "must be a package's name, such as \"cupy-cuda{cuda}x\"");
+    }
+  }
   return {row.range("versions"),
           row.text("package"),
           row.text_or_empty("tag"),
@@ -186,7 +226,7 @@ Framework read_framework(Row& row) {
   framework.extension_links = row.texts("extension_links");
   row.collect("remark", framework.remarks, read_remark);
   framework.gpu_files = row.texts("gpu_files");
-  framework.uses = row.texts("uses");
+  for (const std::string& name : row.texts("uses")) framework.uses.push_back(component_id(row, "uses", name));
   row.collect("install", framework.recipes, read_recipe);
   row.collect("fact", framework.facts, read_fact);
   row.collect("load", framework.loads, read_load);
@@ -220,8 +260,13 @@ Strings read_versions(Row& row, std::string_view key) {
 }
 
 Release read_release(Row& row) {
-  Release release = {row.text("framework"), row.version("version"), row.version("cuda"), row.optional_version("cudnn"),
-                     read_targets(row),     row.flag("default"),    row.source()};
+  Release release = {framework_id(row, "framework", row.text("framework")),
+                     row.version("version"),
+                     row.version("cuda"),
+                     row.optional_version("cudnn"),
+                     read_targets(row),
+                     row.flag("default"),
+                     row.source()};
   release.published = read_versions(row, "published");
   release.python = row.range("python");
   release.glibc = row.optional_version("glibc");
@@ -240,8 +285,8 @@ Release read_release(Row& row) {
 
 Published read_published(Row& row) {
   row.source();
-  return {row.text("component"), row.version("cuda"), read_versions(row, "pip"), read_versions(row, "conda"),
-          row.optional_version("glibc")};
+  return {component_id(row, "component", row.text("component")), row.version("cuda"), read_versions(row, "pip"),
+          read_versions(row, "conda"), row.optional_version("glibc")};
 }
 
 Compat read_compat(Row& row) {
@@ -286,13 +331,16 @@ void read_file(Row& file, Catalog& catalog, std::vector<Release>& releases) {
   });
 }
 
-}  // namespace
-
-Catalog load_catalog(const std::vector<DataFile>& site_files) {
+Catalog read_catalog(const std::vector<DataFile>& site_files, const Catalog* referred) {
   Catalog catalog;
   std::vector<Release> releases;
   const auto read = [&](Row& top) { read_file(top, catalog, releases); };
-  for (const DataFile& file : site_files) read_data_file(file, read);
+  for (const DataFile& file : site_files) {
+    read_data_file(file, [&](Row& top) {
+      if (referred != nullptr) top.refer_to(*referred);
+      read(top);
+    });
+  }
   for (const DataFile& file : built_in_files("catalog/")) {
     if (!mentions(file.name, releases_folder)) read_data_file(file, read);
   }
@@ -303,6 +351,14 @@ Catalog load_catalog(const std::vector<DataFile>& site_files) {
                    [](const Architecture& a, const Architecture& b) { return a.capability < b.capability; });
   catalog.gpu_spellings = index_gpus(catalog.gpus);
   return catalog;
+}
+
+}  // namespace
+
+// A row may refer to one in a later file, so a site's names are checked in a second reading.
+Catalog load_catalog(const std::vector<DataFile>& site_files) {
+  Catalog catalog = read_catalog(site_files, nullptr);
+  return site_files.empty() ? std::move(catalog) : read_catalog(site_files, &catalog);
 }
 
 }  // namespace gpuvet

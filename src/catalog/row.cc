@@ -7,7 +7,9 @@ namespace gpuvet {
 
 std::string Row::place() const {
   if (parent_ == nullptr) return std::string(name_);
-  return formatted("{}, {}{}", parent_->place(), name_, number_ > 0 ? formatted(" {}", number_) : "");
+  const std::string& id = (*table_)["id"].text();
+  return formatted("{}, {}{}{}", parent_->place(), name_, number_ > 0 ? formatted(" {}", number_) : "",
+                   id.empty() ? "" : formatted(" ({})", id));
 }
 
 void Row::fail(std::string_view key, const std::string& problem) const {
@@ -70,6 +72,17 @@ Capability Row::capability(std::string_view key) {
 
 std::optional<Capability> Row::optional_capability(std::string_view key) {
   return has(key) ? std::optional(capability(key)) : std::nullopt;
+}
+
+// Patterns are compiled on first use, when the file and row would no longer be known.
+Pattern Row::pattern(std::string_view key) {
+  Pattern pattern(text_or_empty(key));
+  try {
+    if (referred_ != nullptr) static_cast<void>(pattern.occurs_in(""));
+  } catch (const Error& error) {
+    fail(key, formatted("cannot be used: {}", error.what()));
+  }
+  return pattern;
 }
 
 Code Row::code(std::string_view key) {

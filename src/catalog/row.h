@@ -8,6 +8,8 @@
 
 namespace gpuvet {
 
+struct Catalog;
+
 /// One table of a data file. A missing, mistyped or unknown field throws Error naming the file, row and field.
 class Row {
  public:
@@ -17,10 +19,15 @@ class Row {
   Row(const Document& table, const Row* parent, std::string_view name, int number = 0)
       : table_(&table),
         sources_(parent != nullptr ? parent->sources_ : &table["sources"]),
+        referred_(parent != nullptr ? parent->referred_ : nullptr),
         parent_(parent),
         name_(name),
         number_(number),
         is_read_(table.keys().size()) {}
+
+  /// Has the names in this row and those below it checked against `catalog`; see references.h.
+  void refer_to(const Catalog& catalog) { referred_ = &catalog; }
+  [[nodiscard]] const Catalog* referred_catalog() const { return referred_; }
 
   [[nodiscard]] bool has(std::string_view key) const { return static_cast<bool>((*table_)[key]); }
   [[nodiscard]] const Strings& keys() const { return table_->keys(); }
@@ -36,7 +43,7 @@ class Row {
   VersionRange range(std::string_view key);
   Capability capability(std::string_view key);
   std::optional<Capability> optional_capability(std::string_view key);
-  Pattern pattern(std::string_view key) { return Pattern(text_or_empty(key)); }
+  Pattern pattern(std::string_view key);
   Code code(std::string_view key);
   Source source();
 
@@ -64,6 +71,7 @@ class Row {
 
   const Document* table_;
   const Document* sources_;
+  const Catalog* referred_;
   const Row* parent_;
   std::string_view name_;
   int number_;

@@ -1,3 +1,4 @@
+#include "catalog/gpu_names.h"
 #include "catalog/placeholders.h"
 #include "rules/rules.h"
 
@@ -32,7 +33,7 @@ std::optional<Variables> match(const Case& at, const KnownIssue& issue, const Gp
   }
   if (gpu != nullptr) values["gpu"] = gpu->name;
   const auto is_this_gpu = [&](const std::string& name) {
-    return gpu != nullptr && contains(words(gpu->name, " -"), name);
+    return gpu != nullptr && describes_gpu(at.catalog(), name, *gpu);
   };
   if (!issue.gpu_names.empty() && !any(issue.gpu_names, is_this_gpu)) return std::nullopt;
   return values;

@@ -4,6 +4,7 @@
 #include "catalog/code_help.h"
 #include "catalog/gpu_names.h"
 #include "helpers.h"
+#include "probe/operations.h"
 
 namespace gpuvet {
 namespace {
@@ -78,17 +79,24 @@ TEST(Catalog, NewerToolkitsComeWithNewerDrivers) {
 }
 
 TEST(Catalog, RowsNameOnlyWhatExists) {
+  // As a site's files they are checked, and have to use the ids that they are not corrected to.
+  const Catalog checked = load_catalog(built_in_files("catalog/"));
   for (const Support& row : catalog().support) EXPECT_NE(catalog().component(row.component), nullptr) << row.component;
-  for (const Edge& row : catalog().edges) EXPECT_NE(catalog().component_of_file(row.from + ".so"), nullptr) << row.from;
   for (const Release& row : *catalog().releases)
     EXPECT_NE(catalog().framework(row.framework), nullptr) << row.framework;
-  for (const KnownIssue& row : catalog().known_issues) {
-    for (const auto& [name, range] : row.when) {
-      EXPECT_TRUE(contains(Strings{"framework", "cuda", "gpu", "built_cudnn"}, name) ||
-                  catalog().component(name) != nullptr || catalog().component_of_file(name + ".so") != nullptr)
-          << row.id;
-    }
+  for (std::size_t i = 0; i < catalog().frameworks.size(); ++i)
+    EXPECT_EQ(checked.frameworks[i].uses, catalog().frameworks[i].uses);
+  for (std::size_t i = 0; i < catalog().known_issues.size(); ++i) {
+    const KnownIssue& row = catalog().known_issues[i];
+    EXPECT_EQ(checked.known_issues[i].framework, row.framework);
+    for (const auto& [name, range] : row.when) EXPECT_TRUE(checked.known_issues[i].when.contains(name)) << row.id;
   }
+}
+
+TEST(Catalog, TheNamesFileListsTheOperationsOfProbe) {
+  Strings operations;
+  for (const Operation& operation : all_operations()) add_once(operations, operation.name);
+  EXPECT_EQ(built_in_files("names.toml").front().parse()["operations"].texts(), operations);
 }
 
 TEST(Catalog, SonamesTellTheirCudaOnlyWhereTheyCan) {
