@@ -11,7 +11,9 @@ namespace {
 // Where a package of NVIDIA's keeps a component's files; nothing if it is not that component's.
 std::optional<std::string> folder_in(const Package& package, const Component& component, const Version& cuda) {
   if (package.installer == Installer::conda) {
-    if (package.name != component.conda && package.name != "lib" + component.conda) return std::nullopt;
+    // conda-forge keeps the files of cuda-cudart in cuda-cudart_linux-64, and links to them.
+    const std::string name = package.name.substr(0, package.name.find("_linux-"));
+    if (name != component.conda && name != "lib" + component.conda) return std::nullopt;
     return path_in(folder_of(folder_of(package.metadata)), "lib");
   }
   if (wheel_name(component, cuda) != package.name) return std::nullopt;

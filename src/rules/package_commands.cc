@@ -49,8 +49,8 @@ std::vector<Strings> install_commands(const Stack& stack, Installer installer, c
   installer = at_hand(stack, installer);
   if (again && installer == Installer::conda) {
     // micromamba's --force-reinstall removes the package and then fails, if its download is no longer cached.
-    std::vector<Strings> commands =
-        uninstall_commands(stack, installer, {Requirement::parse_conda(arguments.front())->name});
+    // The name is taken as it is spelt: conda tells an underscore from a hyphen.
+    std::vector<Strings> commands = uninstall_commands(stack, installer, {split(arguments.front(), "=").front()});
     append(commands, in_environment(stack, installer, "install", {"--no-deps"}, arguments));
     return commands;
   }
