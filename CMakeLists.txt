@@ -49,11 +49,11 @@ add_library(gpuvet_data OBJECT embedded_data.cc)
 target_include_directories(gpuvet_data PRIVATE src)
 set_target_properties(gpuvet_data PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
 
-add_parts(gpuvet_core OBJECT model catalog binary collect loader paste rules remedy advise apply probe snapshot session
-          render)
+add_parts(gpuvet_core OBJECT privacy model catalog binary collect loader paste rules remedy advise probe snapshot
+          session render)
 set(core_objects $<TARGET_OBJECTS:gpuvet_base> $<TARGET_OBJECTS:gpuvet_data>)
 target_sources(gpuvet_core INTERFACE ${core_objects})
-add_parts(gpuvet_cli OBJECT package cluster cli)
+add_parts(gpuvet_cli OBJECT package apply cluster cli)
 
 add_executable(gpuvet)
 target_link_libraries(gpuvet PRIVATE gpuvet_cli gpuvet_core ${packaging_dependencies} ${static_dependencies})

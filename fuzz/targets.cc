@@ -31,7 +31,7 @@ File file_with(const std::string& bytes) {
 }
 
 void render(const Report& report) {
-  if (as_text(report, true).empty() || as_json(report).empty() || as_html(report).empty()) std::abort();
+  if (as_text(report, true).empty() || as_json(report).empty() || as_html(report, {}).empty()) std::abort();
 }
 
 void fuzz_elf(const std::string& bytes) {

@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/path.h"
 #include "base/pattern.h"
+#include "privacy/secrets.h"
 
 namespace gpuvet {
 namespace {
@@ -105,8 +106,8 @@ void Wishes::add(const std::string& text, const std::string& place) {
     unread.push_back(text);
   } else {
     constexpr std::size_t shown = 80;
-    throw Error(
-        formatted("{}: '{}' is not a requirement such as torch or \"torch==2.10.0\"", place, text.substr(0, shown)));
+    throw Error(formatted("{}: '{}' is not a requirement such as torch or \"torch==2.10.0\"", place,
+                          without_secrets(text).substr(0, shown)));
   }
 }
 
@@ -119,7 +120,10 @@ void Wishes::add_file(FileSystem& files, const std::string& path, int depth) {
   try {
     const File file = files.open(path);
     if (file.size() > largest_file) throw Error("it is larger than 4 MiB");
-    text = decoded(file.read(0, file.size()));
+    const std::string bytes = file.read(0, file.size());
+    text = decoded(bytes);
+    note_input(text);
+    note_file(path, bytes);
     if (text.find('\0') != std::string::npos) throw Error("it is not text");
   } catch (const Error& error) {
     throw Error(formatted("cannot read {}: {}", path, error.what()));

@@ -40,6 +40,14 @@ class Document {
   /// An array's strings; a lone string counts as an array of one.
   [[nodiscard]] Strings texts() const;
 
+  /// Calls `edit(key, text)` for each string in it. An array's items have the array's key.
+  template <class Edit>
+  void edit_texts(const Edit& edit, std::string_view key = "") {
+    if (kind_ == Kind::string) edit(key, text_);
+    for (std::size_t i = 0; i < items_.size(); ++i)
+      items_[i].edit_texts(edit, kind_ == Kind::table ? std::string_view(keys_[i]) : key);
+  }
+
   Document& set(std::string key, Document value);
   void reserve(std::size_t count);
   void add(Document item) { items_.push_back(std::move(item)); }

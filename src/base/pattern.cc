@@ -23,18 +23,22 @@ class Pattern::Compiled {
     return *expression_;
   }
 
-  /// Moves `position` past the match.
-  std::optional<Strings> next(std::string_view text, std::size_t& position) {
+  /// Moves `position` past the match. Empty if there is none.
+  std::vector<re2::StringPiece> next_groups(std::string_view text, std::size_t& position) {
     std::vector<re2::StringPiece> groups(static_cast<std::size_t>(expression().NumberOfCapturingGroups()) + 1);
     if (position > text.size() ||
         !expression().Match({text.data(), text.size()}, position, text.size(), RE2::UNANCHORED, groups.data(),
                             static_cast<int>(groups.size()))) {
-      return std::nullopt;
+      return {};
     }
     position = static_cast<std::size_t>(groups[0].data() - text.data()) + std::max<std::size_t>(groups[0].size(), 1);
+    return groups;
+  }
+
+  std::optional<Strings> next(std::string_view text, std::size_t& position) {
     Strings found;
-    for (const re2::StringPiece& group : groups) found.emplace_back(group.begin(), group.end());
-    return found;
+    for (const re2::StringPiece& group : next_groups(text, position)) found.emplace_back(group.begin(), group.end());
+    return found.empty() ? std::nullopt : std::optional(std::move(found));
   }
 
  private:
@@ -72,6 +76,17 @@ std::vector<Pattern::Match> Pattern::locate_in(std::string_view text, std::size_
     matches.push_back({position - std::max<std::size_t>(groups->front().size(), 1), std::move(*groups)});
   }
   return matches;
+}
+
+std::vector<std::string_view> Pattern::groups_in(std::string_view text) const {
+  std::vector<std::string_view> found;
+  for (std::size_t position = 0;;) {
+    const std::vector<re2::StringPiece> groups = compiled_->next_groups(text, position);
+    if (groups.empty()) return found;
+    for (std::size_t i = 1; i < groups.size(); ++i) {
+      if (!groups[i].empty()) found.emplace_back(groups[i].data(), groups[i].size());
+    }
+  }
 }
 
 std::string Pattern::removed_from(std::string_view text) const {

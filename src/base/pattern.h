@@ -28,6 +28,8 @@ class Pattern {
     Strings groups;
   };
   [[nodiscard]] std::vector<Match> locate_in(std::string_view text, std::size_t most) const;
+  /// The groups of all matches that are not empty, as parts of `text`.
+  [[nodiscard]] std::vector<std::string_view> groups_in(std::string_view text) const;
   [[nodiscard]] std::string removed_from(std::string_view text) const;
   /// Group 1 of the first match.
   [[nodiscard]] std::optional<std::string> capture(std::string_view text) const;

@@ -107,7 +107,7 @@ class OperationGuard {
   bool refuse(gpuvet_use use) { return standings_[index_of(use)].exchange(Standing::refused) != Standing::refused; }
 
   void warn(const std::string& message) const {
-    if (options_.warn != nullptr) options_.warn(harmless(message).c_str(), options_.warn_data);
+    if (options_.warn != nullptr) options_.warn(printable(message).c_str(), options_.warn_data);
   }
 
   // The rules of `gpuvet probe`, on these failures alone.

@@ -26,12 +26,13 @@ std::string message_of(const Report& report) {
     all.push_back(formatted("{}[{}]: {}", name_of(finding.severity), name_of(finding.code), finding.summary));
     if (finding.fixes.empty()) continue;
     const Fix& fix = finding.fixes.front();
-    all.push_back(formatted("  fix: {}{}", summary_of(fix), fix.command.empty() ? "" : ": " + fix.command));
+    all.push_back(
+        formatted("  fix: {}{}", summary_of(fix), fix.command.empty() ? "" : ": " + printable_command(fix.command)));
   }
   for (const Gap& gap : report.gaps) {
     if (gap.decisive) all.push_back("not checked: " + gap.what);
   }
-  for (std::string& line : all) line = harmless(line);
+  for (std::string& line : all) line = printable(line);
   return join(all, "\n");
 }
 
@@ -45,7 +46,7 @@ gpuvet_result* result_of(Make make) noexcept {
       return new gpuvet_result{verdicts.at(static_cast<std::size_t>(report.verdict)), message_of(report),
                                as_json(report)};
     } catch (const std::exception& error) {
-      return new gpuvet_result{GPUVET_BAD_CALL, harmless(error.what()), "null"};
+      return new gpuvet_result{GPUVET_BAD_CALL, printable(error.what()), "null"};
     }
   } catch (...) {
     return nullptr;

@@ -271,6 +271,10 @@ int run_command_line(const Strings& arguments) {
     std::ostringstream text;
     app.exit(request, text);
     print(text.str());
+  } catch (const CLI::ExtrasError&) {
+    // CLI11 lists them backwards, where `--token SECRET` could not be told for one.
+    print_error("these arguments were not expected: " + join(app.remaining(true), " ") + " (see gpuvet --help)");
+    return exit_bad_call;
   } catch (const CLI::ParseError& error) {
     print_error(std::string(error.what()) + ". See gpuvet --help");
     return exit_bad_call;

@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 #include "cli/output.h"
 #include "collect/nvml_child.h"
+#include "privacy/secrets.h"
 #include "probe/child.h"
 #include "probe/protocol.h"
 
@@ -11,6 +12,7 @@ int start(const Strings& arguments) {
   if (arguments.size() == 2 && arguments[0] == nvml_child_argument) return print_nvml_answers(arguments[1]);
   if (arguments.size() > 1 && arguments[0] == probe_child_argument)
     run_probe_child({arguments.begin() + 1, arguments.end()});
+  note_input(join(arguments, " "));
   allow_many_open_files(true);
   return run_command_line(arguments);
 }

@@ -23,14 +23,14 @@ void allow_many_open_files(bool many) {
 ProgressLine::ProgressLine() : is_watched_(isatty(STDERR_FILENO) == 1) {}
 
 ProgressLine::~ProgressLine() {
-  if (!shown_.empty()) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+  if (!shown_.empty()) print_aside("\r\x1b[K");
 }
 
 void ProgressLine::show(const std::string& text) {
   constexpr std::size_t width = 78;
   if (!is_watched_ || text == shown_) return;
   shown_ = text;
-  static_cast<void>(std::fputs(("\r\x1b[K" + harmless(text.substr(0, width))).c_str(), stderr));
+  print_aside("\r\x1b[K" + printable(text).substr(0, width));
 }
 
 bool wants_colour() {
@@ -46,9 +46,9 @@ void print(const std::string& output) {
   }
 }
 
-void print_error(const std::string& message) {
-  static_cast<void>(std::fputs(formatted("gpuvet: {}\n", harmless(message)).c_str(), stderr));
-}
+void print_aside(const std::string& output) { static_cast<void>(std::fputs(output.c_str(), stderr)); }
+
+void print_error(const std::string& message) { print_aside(formatted("gpuvet: {}\n", printable(message))); }
 
 int exit_status_of(Verdict verdict, bool strict) {
   if (verdict == Verdict::broken || (verdict == Verdict::degraded && strict)) return exit_broken;

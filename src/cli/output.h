@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "model/finding.h"
 #include "render/render.h"
+#include "snapshot/privacy.h"
 
 namespace gpuvet {
 
@@ -25,19 +26,20 @@ class ProgressLine {
 };
 
 bool wants_colour();
+/// These take what a renderer made: the first for standard output, and the second for standard error.
 void print(const std::string& output);
+void print_aside(const std::string& output);
 void print_error(const std::string& message);
 int exit_status_of(Verdict verdict, bool strict);
 
 template <class Result>
 void print(const Result& result, const Options& options) {
   if constexpr (std::is_same_v<Result, Report>) {
-    if (options.format == "markdown") return print(as_markdown(result));
+    if (options.format == "markdown") return print(as_markdown(result, find_owner(own_variables({}))));
+    if (options.format == "html") return print(as_html(result, find_owner(own_variables({}))));
   }
   if constexpr (std::is_same_v<Result, Matrix>) {
     if (options.format == "csv") return print(as_csv(result));
-  }
-  if constexpr (requires { as_html(result); }) {
     if (options.format == "html") return print(as_html(result));
   }
   print(options.format == "json" ? as_json(result) : as_text(result, wants_colour()));

@@ -1,5 +1,4 @@
 #include <cerrno>
-#include <cstdio>
 #include <system_error>
 
 #include "base/format.h"
@@ -98,7 +97,7 @@ int run_run(const Options& options) {
     report = diagnose(session.resolver(), Hook{{}, edit}.applied_to(session.scenario()));
   }
   if (exit_status_of(report.verdict, options.strict) == exit_broken && !options.force) {
-    static_cast<void>(std::fputs((as_text(report, false) + "\n").c_str(), stderr));
+    print_aside(as_text(report, false) + "\n");
     print_error("the command was not started. `gpuvet fix` shows a way out; --force starts it anyway");
     return exit_broken;
   }

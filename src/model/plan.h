@@ -21,7 +21,10 @@ struct Plan {
 /// What `fix --undo` took back.
 struct Undone {
   Strings summaries;
-  std::string leftovers;  ///< After a fix that never finished: where the files that were taken away are kept.
+  std::string leftovers;      ///< The folder that `kept` were moved to.
+  Strings kept;               ///< Files that the fix may not have written, by the paths that they had.
+  Strings not_restored;       ///< Files whose earlier contents are gone, since something wrote into them.
+  Strings earlier_leftovers;  ///< Such folders of earlier undos, whose message may never have been seen.
 };
 
 }  // namespace gpuvet

@@ -10,6 +10,8 @@
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/pattern.h"
+#include "privacy/home_folders.h"
+#include "privacy/secrets.h"
 
 namespace gpuvet {
 namespace {
@@ -118,17 +120,28 @@ std::uint64_t Transcript::line_number_at(std::size_t offset) const { return line
 std::string Transcript::quote_at(std::size_t offset) const {
   constexpr std::size_t before = 70;
   constexpr std::size_t longest = 200;
-  const auto whole_character = [&](std::size_t at) {
-    while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xc0U) == 0x80) --at;
+  // A cut could leave a part of a secret or of a home folder that is no longer known for one.
+  const std::size_t line_start = line_at(lines, offset).offset;
+  const std::string_view raw = std::string_view(text).substr(line_start, text.find('\n', offset) - line_start);
+  const std::vector<Span> secrets = secrets_in(raw);
+  const std::string line = with_replacements(raw, secrets);
+  std::size_t middle = offset - line_start;
+  for (auto each = secrets.rbegin(); each != secrets.rend(); ++each) {
+    if (each->start < middle) middle = each->start + each->replacement.size() + middle - std::min(middle, each->end());
+  }
+  const std::vector<HomeFolder> homes = home_folders_in(line);
+  const auto place_to_cut = [&](std::size_t at, bool is_end) {
+    for (const HomeFolder& home : homes) {
+      if (at > home.start && at <= home.name.end())
+        return is_end ? std::min(home.name.end() + 1, line.size()) : home.start;
+    }
+    while (at > 0 && (static_cast<unsigned char>(line[at]) & 0xc0U) == 0x80) --at;
     return at;
   };
-  const std::size_t line_start = line_at(lines, offset).offset;
-  const std::size_t line_end = text.find('\n', offset);
-  const bool fits = line_end - line_start <= longest || offset - line_start <= before;
-  const std::size_t start = fits ? line_start : whole_character(offset - before);
-  const std::size_t end = whole_character(std::min(line_end, start + longest));
-  return (start > line_start ? "..." : "") + join(words(text.substr(start, end - start)), " ") +
-         (end < line_end ? "..." : "");
+  const std::size_t start = line.size() <= longest || middle <= before ? 0 : place_to_cut(middle - before, false);
+  const std::size_t end = place_to_cut(std::min(line.size(), start + longest), true);
+  return (start > 0 ? "..." : "") + join(words(line.substr(start, end - start)), " ") +
+         (end < line.size() ? "..." : "");
 }
 
 Transcript read_transcript(int descriptor) {
@@ -147,6 +160,7 @@ Transcript read_transcript(const std::function<std::string()>& next_piece) {
   for (; !piece.empty(); piece = next_piece()) keeper.add(decoder.decode(std::move(piece)));
   Transcript transcript = keeper.finish();
   if (transcript.text.empty()) throw Error("it is empty. To catch a program's errors too, pipe it with 2>&1");
+  note_input(transcript.text);
   return transcript;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/process.h"
+#include "privacy/secrets.h"
 #include "probe/operations.h"
 #include "probe/protocol.h"
 
@@ -87,7 +88,8 @@ class DeviceProbe {
     std::string last_words;
     while (const std::optional<std::string> line = child.read_line(deadline)) {
       const std::size_t known = heard.results.size();
-      if (!read_line(*line, heard) && !trimmed(*line).empty()) last_words = trimmed(*line).substr(0, 300);
+      if (!read_line(*line, heard) && !trimmed(*line).empty())
+        last_words = without_secrets(trimmed(*line)).substr(0, 300);
       if (heard.results.size() == known) continue;
       take(heard.results.back());
       last_words.clear();

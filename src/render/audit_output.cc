@@ -97,17 +97,17 @@ std::string as_json(const Audit& audit) {
         .set("licence", text_or_null(row.licence))
         .set("clause", text_or_null(row.clause));
   };
-  return to_json(verdict_json(audit.verdict, audit.headline, audit.findings, audit.gaps)
-                     .set("path", audit.path)
-                     .set("size", bytes(audit.size))
-                     .set("cuda", text_or_null(audit.cuda))
-                     .set("driver", text_or_null(audit.driver))
-                     .set("gpus", array_of(audit.gpus, json_of_gpu))
-                     .set("needs", array_of(audit.libraries, json_of_library))
-                     .set("bundled", array_of(audit.bundled, json_of_bundled))
-                     .set("way", text_or_null(audit.way))
-                     .set("remarks", audit.remarks)
-                     .set("disclaimer", "This is a reading of the licence texts, and no legal advice."));
+  return printable_json(verdict_json(audit.verdict, audit.headline, audit.findings, audit.gaps)
+                            .set("path", audit.path)
+                            .set("size", bytes(audit.size))
+                            .set("cuda", text_or_null(audit.cuda))
+                            .set("driver", text_or_null(audit.driver))
+                            .set("gpus", array_of(audit.gpus, json_of_gpu))
+                            .set("needs", array_of(audit.libraries, json_of_library))
+                            .set("bundled", array_of(audit.bundled, json_of_bundled))
+                            .set("way", text_or_null(audit.way))
+                            .set("remarks", audit.remarks)
+                            .set("disclaimer", "This is a reading of the licence texts, and no legal advice."));
 }
 
 }  // namespace gpuvet

@@ -66,12 +66,12 @@ std::string as_json(const Comparison& comparison) {
         .set("b", text_or_null(each.values[1]))
         .set("relevance", relevances.at(static_cast<std::size_t>(each.relevance)));
   };
-  return to_json(top_level()
-                     .set("summary", comparison.headline)
-                     .set("differences", array_of(comparison.differences, json_of_difference))
-                     .set("shared_findings", json_of(comparison.shared_faults))
-                     .set("a", json_of_side(comparison.sides[0]))
-                     .set("b", json_of_side(comparison.sides[1])));
+  return printable_json(top_level()
+                            .set("summary", comparison.headline)
+                            .set("differences", array_of(comparison.differences, json_of_difference))
+                            .set("shared_findings", json_of(comparison.shared_faults))
+                            .set("a", json_of_side(comparison.sides[0]))
+                            .set("b", json_of_side(comparison.sides[1])));
 }
 
 }  // namespace gpuvet

@@ -6,6 +6,7 @@
 #include "base/data_file.h"
 #include "base/encoding.h"
 #include "base/format.h"
+#include "render/posted.h"
 #include "render/probe_table.h"
 #include "render/render.h"
 #include "render/text_parts.h"
@@ -68,10 +69,14 @@ Page& Page::close() {
   return *this;
 }
 
-Page& Page::text(std::string_view text) {
+Page& Page::text(std::string_view text) { return add(printable(text)); }
+
+Page& Page::command(std::string_view text) { return open("pre").add(printable_command(text)).close(); }
+
+Page& Page::add(std::string_view shown) {
   constexpr std::string_view special = "&<>\"";
   constexpr std::array entities = {"&amp;", "&lt;", "&gt;", "&quot;"};
-  for (const char c : harmless(text)) {
+  for (const char c : shown) {
     const std::size_t which = special.find(c);
     which == std::string_view::npos ? output_ += c : output_ += entities.at(which);
   }
@@ -126,7 +131,7 @@ void add_findings(const char* heading, const std::vector<Finding>& findings, con
     page.close();
     for (const Fix& fix : finding.fixes) {
       page.open("p").element("b", &fix == finding.fixes.data() ? "Fix: " : "Or: ").text(summary_of(fix)).close();
-      if (!fix.command.empty()) page.element("pre", fix.command);
+      if (!fix.command.empty()) page.command(fix.command);
       if (!fix.message.empty()) page.element("blockquote", fix.message);
     }
   }
@@ -134,7 +139,8 @@ void add_findings(const char* heading, const std::vector<Finding>& findings, con
   for (const Gap& gap : gaps) page.element("p", line_of(gap));
 }
 
-std::string as_html(const Report& report) {
+std::string as_html(Report report, const Owner& owner) {
+  hide_home_folders(report, owner);
   Page page(formatted("gpuvet: {}", name_of(report.verdict)));
   add_verdict("h1", report.verdict, report.headline, page);
   add_stack(report.table, report.findings, page);

@@ -16,6 +16,7 @@ class Page {
   Page& open(const char* tag, Attributes attributes = {});
   Page& close();
   Page& text(std::string_view text);
+  Page& command(std::string_view text);
   Page& element(const char* tag, std::string_view content, Attributes attributes = {}) {
     return open(tag, attributes).text(content).close();
   }
@@ -24,6 +25,8 @@ class Page {
   std::string finish();
 
  private:
+  Page& add(std::string_view shown);
+
   std::string output_;
   std::vector<const char*> open_;
 };

@@ -183,14 +183,15 @@ Document report_json(const Report& report) {
   return json;
 }
 
-std::string as_json(const Report& report) { return to_json(report_json(report)); }
+std::string as_json(const Report& report) { return printable_json(report_json(report)); }
 
 std::string as_json(const std::vector<Inspection>& files) {
-  return to_json(top_level().set("files", array_of(files, [](const Inspection& file) { return json_of(file); })));
+  return printable_json(
+      top_level().set("files", array_of(files, [](const Inspection& file) { return json_of(file); })));
 }
 
 std::string as_json(const std::vector<LookupStory>& stories) {
-  return to_json(
+  return printable_json(
       top_level().set("lookups", array_of(stories, [](const LookupStory& story) { return json_of(story); })));
 }
 

@@ -1,6 +1,15 @@
 #include "render/json_parts.h"
 
+#include "privacy/secrets.h"
+
 namespace gpuvet {
+
+std::string printable_json(Document json) {
+  json.edit_texts([](std::string_view key, std::string& text) {
+    text = key == "command" || key == "commands" ? command_without_secrets(text) : without_secrets(text);
+  });
+  return to_json(json);
+}
 
 Document json_of(const Fix& fix) {
   return Document::table()

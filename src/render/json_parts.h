@@ -25,6 +25,9 @@ inline Document text_or_null(const std::string& text) { return text.empty() ? Do
 
 inline Document top_level() { return Document::table().set("schema", Document::number(1)); }
 
+/// The text of a whole result, without secrets.
+std::string printable_json(Document json);
+
 Document json_of(const Fix& fix);
 Document json_of(const std::vector<Finding>& findings);
 void add_verdict(Document& json, Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,

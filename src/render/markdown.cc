@@ -1,5 +1,6 @@
 #include "base/encoding.h"
 #include "base/format.h"
+#include "render/posted.h"
 #include "render/probe_table.h"
 #include "render/render.h"
 #include "render/text_parts.h"
@@ -9,7 +10,7 @@ namespace {
 
 std::string markdown_text(std::string_view text) {
   std::string escaped;
-  for (const char c : harmless(text)) {
+  for (const char c : printable(text)) {
     if (mentions("\\`*_[]<>|&~$", std::string_view(&c, 1))) escaped += '\\';
     escaped += c;
     if (c == '@' || c == '#') escaped += "&#8203;";  // so that a posted reply notifies and links nobody
@@ -25,12 +26,13 @@ std::string fence_for(std::string_view text, std::size_t shortest) {
 }
 
 std::string markdown_code(std::string_view text) {
-  return formatted("{0} {1} {0}", fence_for(text, 1), harmless(text));
+  return formatted("{0} {1} {0}", fence_for(text, 1), printable(text));
 }
 
 }  // namespace
 
-std::string as_markdown(const Report& report) {
+std::string as_markdown(Report report, const Owner& owner) {
+  hide_home_folders(report, owner);
   std::string out = formatted("**{}**: {}\n", name_of(report.verdict), markdown_text(report.headline));
   const std::vector<Strings> rows = stack_rows(report);
   if (!rows.empty()) out += "\n| Layer | What | Detail |\n|---|---|---|\n";
@@ -52,7 +54,7 @@ std::string as_markdown(const Report& report) {
     for (const Fix& fix : finding.fixes) {
       out += formatted("\n{} {}\n", &fix == finding.fixes.data() ? "Fix:" : "Or:", markdown_text(summary_of(fix)));
       if (!fix.command.empty())
-        out += formatted("\n{0}sh\n{1}\n{0}\n", fence_for(fix.command, 3), harmless(fix.command));
+        out += formatted("\n{0}sh\n{1}\n{0}\n", fence_for(fix.command, 3), printable_command(fix.command));
       if (!fix.message.empty()) out += formatted("\n> {}\n", markdown_text(fix.message));
     }
   }

@@ -11,7 +11,7 @@ namespace {
 std::string csv_line(const Strings& fields) {
   Strings quoted;
   for (const std::string& field : fields) {
-    std::string text = harmless(field);
+    std::string text = printable(field);
     if (!trimmed(text).empty() && mentions("=+-@", trimmed(text).substr(0, 1))) text.insert(0, "'");
     quoted.push_back(text.find_first_of(",;\"") == std::string::npos ? text
                                                                      : "\"" + replaced(text, "\"", "\"\"") + "\"");
@@ -38,7 +38,7 @@ std::string as_csv(const Matrix& matrix) {
       out += csv_line({row.target, type.nodes.front(), std::string(name_of(cell.verdict)),
                        std::string(cell.before ? name_of(*cell.before) : ""), std::to_string(type.nodes.size()),
                        type.gpus, type.driver, std::string(cause != nullptr ? name_of(cause->code) : ""), cell.reason(),
-                       fix.command.empty() ? fix.summary : fix.command});
+                       fix.command.empty() ? fix.summary : printable_command(fix.command)});
     }
   }
   for (const LeftOut& node : matrix.not_reached)
@@ -71,7 +71,8 @@ std::string as_json(const Matrix& matrix) {
   Document json = top_level();
   json.set("summary", matrix.headline).set("change", text_or_null(matrix.change));
   json.set("machines", array_of(matrix.machines, json_of_type)).set("cells", std::move(cells));
-  return to_json(json.set("not_reached", json_of(matrix.not_reached)).set("unreadable", json_of(matrix.unreadable)));
+  return printable_json(
+      json.set("not_reached", json_of(matrix.not_reached)).set("unreadable", json_of(matrix.unreadable)));
 }
 
 }  // namespace gpuvet

@@ -4,15 +4,21 @@
 namespace gpuvet {
 
 std::string as_json(const Plan& plan) {
-  return to_json(report_json(plan.before)
-                     .set("plan", array_of(plan.steps,
-                                           [](const Step& step) { return json_of(step.fix).set("cures", step.cures); }))
-                     .set("verdict_after", name_of(plan.verdict_after))
-                     .set("remaining", json_of(plan.remaining)));
+  return printable_json(
+      report_json(plan.before)
+          .set("plan",
+               array_of(plan.steps, [](const Step& step) { return json_of(step.fix).set("cures", step.cures); }))
+          .set("verdict_after", name_of(plan.verdict_after))
+          .set("remaining", json_of(plan.remaining)));
 }
 
 std::string as_json(const Undone& undone) {
-  return to_json(top_level().set("undone", undone.summaries).set("leftovers", text_or_null(undone.leftovers)));
+  return printable_json(top_level()
+                            .set("undone", undone.summaries)
+                            .set("leftovers", text_or_null(undone.leftovers))
+                            .set("kept", undone.kept)
+                            .set("not_restored", undone.not_restored)
+                            .set("earlier_leftovers", undone.earlier_leftovers));
 }
 
 std::string as_json(const Advice& advice) {
@@ -24,12 +30,12 @@ std::string as_json(const Advice& advice) {
         .set("cudnn", text_or_null(install.cudnn))
         .set("command", install.command);
   };
-  return to_json(verdict_json(advice.verdict, advice.headline, advice.findings, advice.gaps)
-                     .set("install", array_of(advice.install, json_of_install))
-                     .set("commands", advice.commands)
-                     .set("clash", advice.clash)
-                     .set("remarks", advice.remarks)
-                     .set("catalog_date", advice.catalog_date));
+  return printable_json(verdict_json(advice.verdict, advice.headline, advice.findings, advice.gaps)
+                            .set("install", array_of(advice.install, json_of_install))
+                            .set("commands", advice.commands)
+                            .set("clash", advice.clash)
+                            .set("remarks", advice.remarks)
+                            .set("catalog_date", advice.catalog_date));
 }
 
 }  // namespace gpuvet

@@ -24,6 +24,12 @@ void print_other_ways(const Plan& plan, Terminal& out) {
   }
 }
 
+void print_paths(const Strings& paths, Terminal& out) {
+  constexpr std::size_t most_shown = 10;
+  for (std::size_t i = 0; i < std::min(paths.size(), most_shown); ++i) out.put("  ").put(paths[i]).end_line();
+  if (paths.size() > most_shown) out.put(formatted("  and {} more", paths.size() - most_shown)).end_line();
+}
+
 std::string age_of(const std::string& date) {
   constexpr double seconds_a_day = 24 * 60 * 60;
   std::tm day{};
@@ -62,10 +68,20 @@ std::string as_text(const Undone& undone, bool colour) {
   Terminal out(colour);
   if (undone.summaries.empty()) out.put("There is no fix to take back in this environment.").end_line();
   for (const std::string& summary : undone.summaries) out.put("Taken back: ", Ink::green).put(summary).end_line();
-  if (!undone.leftovers.empty())
-    out.put("That fix never finished, so all that was added since it began is gone too. It is kept in ")
-        .put(undone.leftovers)
-        .end_line();
+  if (!undone.kept.empty()) {
+    out.put("These may be yours, since nothing shows that the installer wrote them:").end_line();
+    print_paths(undone.kept, out);
+    out.put("They are kept in ").put(undone.leftovers, Ink::bold).end_line();
+  }
+  if (!undone.not_restored.empty()) {
+    out.put("These could not be put back as they were, since something wrote into them. Unless that was you, ");
+    out.put("reinstall their packages:").end_line();
+    print_paths(undone.not_restored, out);
+  }
+  if (!undone.earlier_leftovers.empty()) {
+    out.put("Files that were set aside earlier are still in:").end_line();
+    print_paths(undone.earlier_leftovers, out);
+  }
   return out.str();
 }
 
@@ -78,7 +94,7 @@ std::string as_text(const Advice& advice, bool colour) {
                   "no network was used; later releases are unknown"});
   out.end_line().table(rows);
   if (!advice.commands.empty()) out.end_line();
-  for (const std::string& command : advice.commands) out.put("  ").put(command, Ink::bold).end_line();
+  for (const std::string& command : advice.commands) out.put("  ").command(command).end_line();
   if (!advice.remarks.empty()) out.end_line();
   for (const std::string& remark : advice.remarks) out.paragraph(remark);
   print_findings(advice.findings, out);

@@ -7,6 +7,7 @@
 #include "model/lookup_story.h"
 #include "model/matrix.h"
 #include "model/plan.h"
+#include "privacy/home_folders.h"
 
 namespace gpuvet {
 
@@ -24,8 +25,9 @@ std::string as_text(const Comparison& comparison, bool colour);
 
 std::string as_csv(const Matrix& matrix);
 std::string as_html(const Matrix& matrix);
-std::string as_markdown(const Report& report);
-std::string as_html(const Report& report);
+/// These two are meant to be posted, and so hide home folders.
+std::string as_markdown(Report report, const Owner& owner);
+std::string as_html(Report report, const Owner& owner);
 /// The table at the top of a report: layer, value and detail.
 std::vector<Strings> stack_rows(const Report& report);
 

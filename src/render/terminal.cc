@@ -4,16 +4,21 @@
 #include <utility>
 
 #include "base/format.h"
+#include "privacy/secrets.h"
 
 namespace gpuvet {
 
 std::size_t width_of(std::string_view text) {
   // fmt pads by columns, of which an East Asian character takes two.
-  const std::string shown = harmless(text);
+  const std::string shown = printable(text);
   return 2 * shown.size() - formatted("{:{}}", shown, shown.size()).size();
 }
 
-std::string harmless(std::string_view text) {
+std::string printable(std::string_view text) { return escape_controls(without_secrets(text)); }
+
+std::string printable_command(std::string_view command) { return escape_controls(command_without_secrets(command)); }
+
+std::string escape_controls(std::string_view text) {
   std::string shown;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);
@@ -30,13 +35,15 @@ std::string harmless(std::string_view text) {
   return shown;
 }
 
-Terminal& Terminal::put(std::string_view text, Ink ink) {
+Terminal& Terminal::put(std::string_view text, Ink ink) { return add(printable(text), ink); }
+
+Terminal& Terminal::command(std::string_view text) { return add(printable_command(text), Ink::bold); }
+
+Terminal& Terminal::add(const std::string& shown, Ink ink) {
   constexpr std::array codes = {"", "1", "2", "1;31", "1;33", "1;32", "1;34"};
-  if (colour_ && ink != Ink::plain) {
-    output_ += formatted("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(ink)), harmless(text));
-  } else {
-    output_ += harmless(text);
-  }
+  output_ += colour_ && ink != Ink::plain
+                 ? formatted("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(ink)), shown)
+                 : shown;
   return *this;
 }
 
@@ -66,7 +73,7 @@ void Terminal::table(const std::vector<Strings>& rows) {
 void Terminal::paragraph(std::string_view text, std::string_view indent) {
   constexpr std::size_t columns = 100;
   std::string line;
-  for (const std::string& word : words(text)) {
+  for (const std::string& word : words(without_secrets(text))) {
     if (!line.empty() && indent.size() + line.size() + word.size() >= columns)
       put(indent).put(std::exchange(line, "")).end_line();
     line += (line.empty() ? "" : " ") + word;

@@ -63,7 +63,7 @@ void print_verdict(Verdict verdict, const std::string& headline, Terminal& out) 
 }
 
 void print_commands(const Fix& fix, Terminal& out) {
-  if (!fix.command.empty()) out.put("    ").put(fix.command, Ink::bold).end_line();
+  if (!fix.command.empty()) out.put("    ").command(fix.command).end_line();
   if (fix.message.empty()) return;
   out.put("    For your administrator:", Ink::dim).end_line();
   out.paragraph(fix.message, "    > ");

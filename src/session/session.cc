@@ -12,6 +12,7 @@
 #include "collect/machine.h"
 #include "collect/nvml_child.h"
 #include "collect/target.h"
+#include "privacy/secrets.h"
 #include "snapshot/stored.h"
 
 namespace gpuvet {
@@ -48,8 +49,11 @@ std::string root_named(const std::string& argument) {
 
 // Nothing of this process reaches into an image.
 Scenario surroundings_in(FileSystem& files, const Strings& overrides) {
-  if (files.has_root()) return {.variables = overridden(variables_of_image(files).variables, overrides)};
-  return {.variables = own_variables(overrides), .working_folder = own_folder()};
+  note_variables(own_variables({}));
+  if (!files.has_root()) return {.variables = own_variables(overrides), .working_folder = own_folder()};
+  const Variables variables = variables_of_image(files).variables;
+  note_input(join(assignments_of(variables), "\n"));
+  return {.variables = overridden(variables, overrides)};
 }
 
 // A target in an image may be given by its path there, or by its path on this machine.
@@ -72,6 +76,7 @@ std::vector<DataFile> site_files(const Strings& folders) {
       try {
         const File file = files.open(path);
         found.push_back({path, file.read(0, file.size())});
+        note_file(path, found.back().text);
       } catch (const Error& error) {
         throw Error(formatted("cannot read {}: {}", path, error.what()));
       }
@@ -156,6 +161,7 @@ void Session::replay_target() {
   recorded_.emplace(std::move(*snapshot.target), catalog());
   if (!survey_.imports.empty()) keep_imported(recorded_->editable_target(), survey_.imports);
   scenario_ = recorded_->scenario_on(std::move(snapshot.machine));
+  note_input(join(assignments_of(scenario_.variables), "\n"));
   scenario_.variables = overridden(std::move(scenario_.variables), survey_.variables);
   recorded_->set_aside_unrecorded(scenario_.variables);
 }

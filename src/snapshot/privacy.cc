@@ -10,6 +10,7 @@
 #include "base/format.h"
 #include "base/path.h"
 #include "collect/packages.h"
+#include "privacy/secrets.h"
 #include "snapshot/stored.h"
 
 namespace gpuvet {
@@ -41,6 +42,8 @@ class Aliases {
   void learn_from(const std::string& text) {
     static const Pattern path(R"(/[^:;,' ]+)");
     constexpr std::size_t deepest = 6;
+    for (const HomeFolder& home : home_folders_in(text, *owner_))
+      add_full_name(text.substr(home.name.start, home.name.size));
     for (const Strings& found : path.all_in(text)) {
       const Strings names = words(found[0], "/");
       std::string folder = "/";
@@ -96,6 +99,15 @@ class Aliases {
     for (const Strings& found : word.all_in(name)) {
       const auto is_meant = [&](const std::string& user) { return lowered(user) == lowered(found[1]); };
       if (any(owner_->users, is_meant) && tells_of_somebody(lowered(found[1]))) add(found[0], "USER");
+    }
+  }
+
+  // "Alice Smith" is one name. Its words may also stand alone, as where LD_PRELOAD splits a path at its space.
+  void add_full_name(const std::string& name) {
+    if (mentions(name, "USER")) return;
+    add(name, "USER");
+    for (const std::string& word : words(name, " ,'")) {
+      if (word.size() > 2 && std::islower(static_cast<unsigned char>(word.front())) == 0) add(word, "USER");
     }
   }
 
@@ -204,7 +216,13 @@ std::string public_json(Snapshot snapshot, const Owner& owner, const Catalog& ca
     aliases.learn_from(text);
     return std::string();
   });
-  return snapshot_json(std::move(snapshot), [&](const std::string& text) { return aliases.applied_to(text); });
+  // The loader splits this at spaces too, and has to do so again when a name with a space is gone.
+  if (snapshot.target && snapshot.target->variables.contains("LD_PRELOAD")) {
+    std::string& preloads = snapshot.target->variables["LD_PRELOAD"];
+    if (!home_folders_in(preloads, owner).empty()) preloads = replaced(preloads, " ", ":");
+  }
+  return snapshot_json(std::move(snapshot),
+                       [&](const std::string& text) { return aliases.applied_to(without_secrets(text)); });
 }
 
 }  // namespace gpuvet

@@ -1,22 +1,17 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "privacy/home_folders.h"
 #include "snapshot/snapshot.h"
 
 namespace gpuvet {
 
-/// Who and where a snapshot is taken.
-struct Owner {
-  Strings users;
-  Strings hosts;
-  Strings homes;
-};
-
 /// This process's.
 Owner find_owner(const Variables& variables);
 
-/// The snapshot's JSON without the names of users and hosts, serial numbers, and the variables and packages that have
-/// nothing to do with the GPU. Names are replaced alike everywhere, so that paths still lead to the same files.
+/// The snapshot's JSON without secrets, the names of users and hosts, serial numbers, and the variables and packages
+/// that have nothing to do with the GPU. Names are replaced alike everywhere, so that paths still lead to the same
+/// files.
 std::string public_json(Snapshot snapshot, const Owner& owner, const Catalog& catalog);
 
 }  // namespace gpuvet

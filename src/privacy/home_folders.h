@@ -1,0 +1,45 @@
+#pragma once
+
+#include "base/text.h"
+#include "privacy/spans.h"
+
+namespace gpuvet {
+
+/// Who runs gpuvet, and where.
+struct Owner {
+  Strings users;
+  Strings hosts;
+  Strings homes;
+};
+
+/// A home folder that a text names.
+struct HomeFolder {
+  std::size_t start = 0;  ///< Of the whole path.
+  Span name;
+};
+
+/// Those in the usual places of Linux, clusters, macOS and Windows, and those beside the owner's. A name may have
+/// several words, as in C:\Users\Alice Smith.
+std::vector<HomeFolder> home_folders_in(std::string_view text, const Owner& owner = {});
+
+/// Hides the names of people in a report that is to be posted. Show it every text first: a name that is learnt from
+/// /home/alice is also hidden in /scratch/alice.
+class HomeMask {
+ public:
+  explicit HomeMask(Owner owner);
+
+  void learn_from(std::string_view text);
+  /// The owner's home becomes ~, and a name becomes USER, USER2 and so on.
+  [[nodiscard]] std::string text(std::string_view text) const { return with_replacements(text, spans_in(text)); }
+  /// The command refers to the owner's variables instead. Where none holds the name, it stops and asks for one.
+  [[nodiscard]] std::string command(std::string_view command) const;
+
+ private:
+  [[nodiscard]] std::vector<Span> spans_in(std::string_view text) const;
+  void learn(std::string_view name);
+
+  Owner owner_;
+  Strings names_;
+};
+
+}  // namespace gpuvet

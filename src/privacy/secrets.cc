@@ -1,0 +1,154 @@
+#include "privacy/secrets.h"
+
+#include <deque>
+#include <mutex>
+
+#include "base/data_file.h"
+#include "base/format.h"
+#include "base/pattern.h"
+
+namespace gpuvet {
+namespace {
+
+constexpr const char* secret_mask = "****";
+
+class Shapes {
+ public:
+  Shapes() {
+    const Document rows = built_in_files("secrets.toml").front().parse();
+    not_secret_ = Pattern(rows["not_secret"].text());
+    too_common_ = Pattern(rows["too_common"].text());
+    for (const Document& row : rows["shape"].items())
+      shapes_.emplace_back(row["needles"].texts(), Pattern(row["pattern"].text()));
+  }
+
+  [[nodiscard]] std::vector<Span> spans_in(std::string_view text) const {
+    const std::string lower = lowered(text);
+    std::vector<Span> spans;
+    for (const auto& [needles, pattern] : shapes_) {
+      if (!any(needles, [&](const std::string& needle) { return mentions(lower, needle); })) continue;
+      for (const std::string_view found : pattern.groups_in(text)) {
+        if (!not_secret_.occurs_in(found))
+          spans.push_back({static_cast<std::size_t>(found.data() - text.data()), found.size(), secret_mask});
+      }
+    }
+    return spans;
+  }
+
+  [[nodiscard]] bool is_too_common(std::string_view value) const { return too_common_.occurs_in(value); }
+
+ private:
+  std::vector<std::pair<Strings, Pattern>> shapes_;
+  Pattern not_secret_;
+  Pattern too_common_;
+};
+
+struct NotedInputs {
+  Shapes shapes;
+  std::mutex mutex;
+  std::deque<std::string> secrets;
+  std::map<std::string, std::string> variables;
+  std::map<std::string, std::string> files;  ///< Only those with a secret.
+};
+
+// Never destroyed: a host's threads may still be logging while it exits.
+NotedInputs& noted() {
+  static auto* const inputs = new NotedInputs();
+  return *inputs;
+}
+
+// Returns whether there were any.
+bool remember_secrets_of(std::string_view text) {
+  constexpr std::size_t most_secrets = 256;
+  const std::vector<Span> spans = noted().shapes.spans_in(text);
+  const std::lock_guard lock(noted().mutex);
+  std::deque<std::string>& secrets = noted().secrets;
+  for (const Span& span : spans) {
+    const std::string_view value = text.substr(span.start, span.size);
+    if (!noted().shapes.is_too_common(value) && !contains(secrets, value)) secrets.emplace_back(value);
+    if (secrets.size() > most_secrets) secrets.pop_front();
+  }
+  return !spans.empty();
+}
+
+std::string bytes_of(const std::string& printing_command, std::size_t start, std::size_t size) {
+  return formatted("$({} | cut -b {}-{})", printing_command, start + 1, start + size);
+}
+
+// The shell sets the others anew, or cannot name them.
+bool is_lasting_variable(const std::string& name, const std::string& value) {
+  static const Pattern plain_name(R"(^[A-Za-z]\w*$)");
+  return name != "PWD" && name != "OLDPWD" && !mentions(value, "\n") && plain_name.occurs_in(name);
+}
+
+}  // namespace
+
+void note_input(std::string_view text) { remember_secrets_of(text); }
+
+void note_variables(const std::map<std::string, std::string>& variables) {
+  for (const auto& [name, value] : variables) remember_secrets_of(name + "=" + value);
+  const std::lock_guard lock(noted().mutex);
+  noted().variables = variables;
+}
+
+void note_file(const std::string& path, std::string_view text) {
+  if (!remember_secrets_of(text)) return;
+  const std::lock_guard lock(noted().mutex);
+  noted().files[path] = text;
+}
+
+std::vector<Span> secrets_in(std::string_view text) {
+  std::vector<Span> spans = noted().shapes.spans_in(text);
+  const std::lock_guard lock(noted().mutex);
+  for (const std::string& secret : noted().secrets) {
+    for (std::size_t at = text.find(secret); at != std::string_view::npos; at = text.find(secret, at + secret.size()))
+      spans.push_back({at, secret.size(), secret_mask});
+  }
+  return merged(std::move(spans));
+}
+
+std::string without_secrets(std::string_view text) { return with_replacements(text, secrets_in(text)); }
+
+std::optional<Span> expansion_for(std::string_view value, std::string_view text) {
+  const std::lock_guard lock(noted().mutex);
+  std::map<std::string, std::string>& variables = noted().variables;
+  for (const char* name : {"HOME", "USER", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const auto known = variables.find(name);
+    if (known != variables.end() && known->second.starts_with(value) && text.starts_with(known->second))
+      return Span{0, known->second.size(), "$" + known->first};
+  }
+  std::optional<Span> part;
+  for (const auto& [name, whole] : variables) {
+    if (!mentions(whole, value) || !is_lasting_variable(name, whole)) continue;
+    if (whole == value) return Span{0, value.size(), "${" + name + "}"};
+    if (!part)
+      part = {0, value.size(), bytes_of(formatted("printf %s \"${}\"", name), whole.find(value), value.size())};
+  }
+  for (const auto& [path, whole] : noted().files) {
+    const std::size_t at = whole.find(value);
+    if (part || at == std::string::npos) continue;
+    const auto line = std::count(whole.begin(), whole.begin() + static_cast<std::ptrdiff_t>(at), '\n') + 1;
+    part = {
+        0, value.size(),
+        bytes_of(formatted("sed -n {}p {}", line, shell_quoted(path)), at - (whole.rfind('\n', at) + 1), value.size())};
+  }
+  return part;
+}
+
+std::string command_without_secrets(std::string_view command) {
+  std::vector<Span> spans = secrets_in(command);
+  Strings unknown;
+  for (Span& span : spans) {
+    const std::string value(command.substr(span.start, span.size));
+    if (const std::optional<Span> expansion = expansion_for(value, value)) {
+      span.replacement = expansion->replacement;
+      continue;
+    }
+    add_once(unknown, value);
+    span.replacement =
+        formatted("${{HIDDEN_VALUE_{}:?}}", std::find(unknown.begin(), unknown.end(), value) - unknown.begin() + 1);
+  }
+  return with_expansions(command, spans);
+}
+
+}  // namespace gpuvet
