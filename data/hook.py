@@ -31,6 +31,29 @@ def _restart() -> None:
             os.execv(program, [sys.executable, *command.read().split(b"\0")[1:-1]])
 
 
+def _load(paths: list) -> None:
+    try:
+        import ctypes
+
+        for path in paths:
+            ctypes.CDLL(path)
+    except (ImportError, OSError) as error:
+        print(f"gpuvet's fix is out of date ({error}); run: gpuvet fix --undo", file=sys.stderr)
+
+
+class _PreloadFinder:
+    """Finds no module. It loads a package's libraries when the package is sought, so other programs pay nothing."""
+
+    def __init__(self) -> None:
+        self.waiting = SETTINGS["preloads"]
+
+    def find_spec(self, name: object, path: object = None, target: object = None) -> None:
+        for each in self.waiting:
+            if name in each["modules"] or not each["modules"]:
+                self.waiting = [other for other in self.waiting if other is not each]
+                _load(each["paths"])
+
+
 def _apply() -> None:
     if SETTINGS["only_for"] and os.path.realpath(sys.prefix) != SETTINGS["only_for"]:
         return
@@ -39,14 +62,11 @@ def _apply() -> None:
     preloads_changed = _edit_list("LD_PRELOAD", " ", SETTINGS["dropped_preloads"], [])
     if _edit_list("LD_LIBRARY_PATH", ";", SETTINGS["dropped_folders"], SETTINGS["added_folders"]) or preloads_changed:
         _restart()
-    for path in SETTINGS["preloads"]:
-        try:
-            import ctypes
-
-            ctypes.CDLL(path)
-        except (ImportError, OSError) as error:
-            print(f"gpuvet's fix is out of date ({error}); run: gpuvet fix --undo", file=sys.stderr)
-            return
+    finder = _PreloadFinder()
+    for module in [None, *sys.modules]:
+        finder.find_spec(module)
+    if finder.waiting:
+        sys.meta_path.insert(0, finder)
 
 
 _apply()

@@ -2,16 +2,31 @@
 
 #include "base/data_file.h"
 #include "base/error.h"
+#include "base/foreground.h"
 #include "base/format.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "base/writing.h"
+#include "collect/packages.h"
 
 namespace gpuvet {
+namespace {
+
+// A package may load its libraries from any of its modules: CuPy does so from cupy_backends.
+void add_sibling_modules(Strings& modules, const Target& target) {
+  FileSystem files;
+  Packages packages(files);
+  for (const Consumer& consumer : target.consumers) {
+    if (!consumer.build.package || modules.empty() || modules.front() != consumer.build.module) continue;
+    for (const std::string& name : packages.modules_of(*consumer.build.package)) add_once(modules, name);
+  }
+}
+
+}  // namespace
 
 Strings reach_of(const Change& change, const Environment& environment, const Toolbox& toolbox) {
   const std::string module = path_in(environment.site, hook_module);
-  if (change.commands.empty()) return {module + ".py", module + ".pth", path_in(toolbox.folder, "links")};
+  if (change.commands.empty())
+    return {module + ".py", module + ".pth", module + ".draft", path_in(toolbox.folder, "links")};
   if (environment.installer == Installer::conda && is_inside(environment.site, environment.prefix))
     return {environment.prefix};
   Strings roots = {environment.site, toolbox.folder};
@@ -20,25 +35,37 @@ Strings reach_of(const Change& change, const Environment& environment, const Too
   return roots;
 }
 
-void install(const Change& change) {
+void install(const Change& change, Authorship& authorship) {
   for (const Strings& command : change.commands) {
+    authorship.add_command(command);
     if (!run_in_foreground(command)) throw Error("this command failed: " + shell_line(command));
   }
-  for (const Link& link : change.links) replace_link(link.path, link.target);
+  for (const Link& link : change.links) {
+    authorship.add_link(link.path, link.target);
+    replace_link(link.path, link.target);
+  }
 }
 
-void add_hook(const Hook& hook, const Environment& environment) {
+void add_hook(Hook hook, const Target& target, Authorship& authorship) {
   if (hook.preloads.empty() && hook.edit.empty()) return;
+  const Environment& environment = *target.environment;
   Hook all = environment.hook.value_or(Hook());
-  for (const std::string& path : hook.preloads) add_once(all.preloads, path);
+  for (Preloads& preloads : hook.preloads) {
+    add_sibling_modules(preloads.modules, target);
+    add_once(all.preloads, preloads);
+  }
   all.edit.then(hook.edit);
   if (!is_inside(environment.site, environment.prefix)) all.only_for = FileSystem().real_path(environment.prefix);
   const std::string module = path_in(environment.site, hook_module);
-  replace_file(module + ".py", hook_source(all, built_in_files("hook.py").front().text));
+  const auto write = [&](const std::string& path, const std::string& text) {
+    authorship.add_file(path, text);
+    replace_file(path, text, {.draft = module + ".draft"});
+  };
+  write(module + ".py", hook_source(all, built_in_files("hook.py").front().text));
   // Without bytecode, taking these two files away leaves no trace.
-  replace_file(module + ".pth", formatted("import sys; old = sys.dont_write_bytecode; sys.dont_write_bytecode = True; "
-                                          "import {}; sys.dont_write_bytecode = old\n",
-                                          hook_module));
+  write(module + ".pth", formatted("import sys; old = sys.dont_write_bytecode; sys.dont_write_bytecode = True; "
+                                   "import {}; sys.dont_write_bytecode = old\n",
+                                   hook_module));
 }
 
 }  // namespace gpuvet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/authorship.h"
 #include "model/change.h"
 
 namespace gpuvet {
@@ -8,9 +9,9 @@ namespace gpuvet {
 Strings reach_of(const Change& change, const Environment& environment, const Toolbox& toolbox);
 
 /// Runs its package commands and makes its links. Throws Error at the first that fails.
-void install(const Change& change);
+void install(const Change& change, Authorship& authorship);
 
-/// Adds `hook` to the one that the environment has.
-void add_hook(const Hook& hook, const Environment& environment);
+/// Adds `hook` to the one that the target's environment has.
+void add_hook(Hook hook, const Target& target, Authorship& authorship);
 
 }  // namespace gpuvet

@@ -1,35 +1,40 @@
 #pragma once
 
-#include "base/file.h"
+#include "apply/authorship.h"
 #include "model/plan.h"
 
 namespace gpuvet {
 
-/// What `fix --apply` changed in one environment, kept so that it can be taken back without a network or a package
-/// tool. Before a change, every file that it may touch gets a second hard link; package tools replace files and do not
-/// write into them, so the links keep the old contents. docs/fixing.md describes the folder.
+/// The undo records of one environment, which let `fix --apply` be taken back without a network or a package tool.
 /// All methods throw Error.
 class Journal {
  public:
-  /// Takes the folder for this process alone.
-  explicit Journal(std::string folder);
+  /// Locks the folder against other gpuvets, until this process and any installer that it starts have ended.
+  explicit Journal(const std::string& folder);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
 
-  /// Records the present state of `roots`, which need not exist.
+  /// Starts a record with the present state of `roots`, which need not exist.
   void begin(const Strings& roots, const Strings& summaries);
-  /// Narrows the latest record to what has changed.
-  void finish();
+  /// These end the record that `begin` started: the first keeps the fix, and the second takes it back.
+  void finish(const Authorship& authorship);
+  Undone roll_back(const Authorship& authorship);
 
-  /// Takes back the latest record, if there is one. Refuses if a file of it was changed again since.
+  /// Takes back the latest record, if there is one. Refuses if a file of a finished fix was changed again since.
   Undone undo();
 
  private:
-  [[nodiscard]] int latest() const;
+  void lock();
+  [[nodiscard]] std::int64_t latest_number() const;
+  [[nodiscard]] std::filesystem::path latest() const { return folder_ / std::to_string(latest_number()); }
+  Undone take_back_latest(const Authorship& authorship);
 
-  std::string folder_;
+  std::filesystem::path folder_;
   Descriptor lock_;
 };
+
+/// The folders in which undos of this journal have kept files aside.
+Strings kept_folders(const std::string& journal_folder);
 
 }  // namespace gpuvet

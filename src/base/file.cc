@@ -59,6 +59,11 @@ std::string File::read_start(std::size_t limit) const {
   return bytes;
 }
 
+void File::read_in_pieces(const std::function<bool(std::string_view)>& take) const {
+  constexpr std::uint64_t at_once = 1U << 20U;
+  for (std::uint64_t at = 0; at < size_ && take(read(at, std::min(at_once, size_ - at)));) at += at_once;
+}
+
 void File::scan(std::uint64_t offset, std::uint64_t count, const std::function<bool(std::string_view)>& visit) const {
   constexpr std::uint64_t piece = 120U << 10U;
   constexpr std::uint64_t overlap = 256;

@@ -49,6 +49,8 @@ class File {
   }
   /// Up to `limit` bytes from the start, whatever size the file claims: those in /proc claim none.
   [[nodiscard]] std::string read_start(std::size_t limit) const;
+  /// Passes the whole file to `take` in pieces, until it returns false.
+  void read_in_pieces(const std::function<bool(std::string_view)>& take) const;
   /// Passes a range to `visit` in pieces, until it returns false. Pieces overlap by 256 bytes, so anything shorter
   /// is whole in one of them.
   void scan(std::uint64_t offset, std::uint64_t count, const std::function<bool(std::string_view)>& visit) const;

@@ -10,9 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <system_error>
 
-#include "base/error.h"
 #include "base/file.h"
 
 namespace gpuvet {
@@ -105,23 +103,10 @@ ChildResult run_child(const Strings& command, std::chrono::milliseconds limit) {
   return result;
 }
 
-bool run_in_foreground(const Strings& command) {
+int become(const Strings& command) {
   Strings words = command;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  // Unlike SIG_IGN, a handler is not passed on to the child.
-  const auto before = std::signal(SIGINT, [](int /*signal*/) {});
-  if (before != SIG_DFL) static_cast<void>(std::signal(SIGINT, before));
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words.front().c_str(), &actions, nullptr, pointers_to(words).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  static_cast<void>(std::signal(SIGINT, before));
-  if (error != 0) throw Error("cannot run " + command.front() + ": " + lowered(std::generic_category().message(error)));
-  return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+  execvp(words.front().c_str(), pointers_to(words).data());
+  return errno;
 }
 
 int become(const Strings& command, const Strings& variables) {

@@ -41,11 +41,8 @@ class Child {
 /// Runs `command` with an empty environment and no input, and kills it after `limit`.
 ChildResult run_child(const Strings& command, std::chrono::milliseconds limit);
 
-/// Runs `command`, found on PATH, with this process's variables and input, and its output on standard error.
-/// Ctrl-C stops only the child. Returns whether it succeeded; throws Error if it cannot be started.
-bool run_in_foreground(const Strings& command);
-
-/// Becomes `command`, with NAME=VALUE `variables`. Returns errno if that fails.
+/// Becomes `command`, with this process's variables or with NAME=VALUE `variables`. Returns errno if that fails.
+int become(const Strings& command);
 int become(const Strings& command, const Strings& variables);
 
 }  // namespace gpuvet

@@ -11,9 +11,9 @@ namespace gpuvet {
 namespace {
 
 template <class Write>
-void put_in_place(const std::string& path, Write write) {
+void put_in_place(const std::string& path, std::string draft, Write write) {
   // Jobs on many machines may share the folder.
-  const std::string draft = path + ".new-" + std::to_string(std::random_device()());
+  if (draft.empty()) draft = path + ".new-" + std::to_string(std::random_device()());
   std::error_code error;
   std::filesystem::create_directories(folder_of(path), error);
   if (!error) write(draft, error);
@@ -26,15 +26,17 @@ void put_in_place(const std::string& path, Write write) {
 
 }  // namespace
 
-void replace_file(const std::string& path, const std::string& text) {
-  put_in_place(path, [&](const std::string& draft, std::error_code& error) {
+void replace_file(const std::string& path, const std::string& text, const WriteOptions& options) {
+  put_in_place(path, options.draft, [&](const std::string& draft, std::error_code& error) {
     if (!(std::ofstream(draft, std::ios::binary) << text << std::flush))
       error.assign(errno != 0 ? errno : EIO, std::generic_category());
+    if (!error && options.permissions)
+      std::filesystem::permissions(draft, static_cast<std::filesystem::perms>(*options.permissions), error);
   });
 }
 
 void replace_link(const std::string& path, const std::string& target) {
-  put_in_place(path, [&](const std::string& draft, std::error_code& error) {
+  put_in_place(path, "", [&](const std::string& draft, std::error_code& error) {
     std::filesystem::create_symlink(target, draft, error);
   });
 }

@@ -3,6 +3,7 @@
 #include "apply/carry_out.h"
 #include "apply/journal.h"
 #include "base/format.h"
+#include "base/interruption.h"
 #include "base/path.h"
 #include "cli/output.h"
 #include "collect/target.h"
@@ -52,7 +53,7 @@ void require_changeable(const Target& target) {
 
 bool user_agrees(const Options& options) {
   if (options.yes) return true;
-  static_cast<void>(std::fputs("\nCarry this out? `gpuvet fix --undo` takes it back. [y/N] ", stderr));
+  print_aside("\nCarry this out? `gpuvet fix --undo` takes it back. [y/N] ");
   std::string answer;
   int letter = 0;
   while ((letter = std::getchar()) != EOF && letter != '\n') answer += static_cast<char>(letter);
@@ -64,72 +65,112 @@ bool user_agrees(const Options& options) {
 // With JSON, standard output is for the final result alone.
 void show(const Plan& plan, const Options& options) {
   if (options.format == "text") return print(plan, options);
-  static_cast<void>(std::fputs(as_text(plan, false).c_str(), stderr));
+  print_aside(as_text(plan, false));
+}
+
+void stop_if_interrupted() {
+  if (Interruption::signal_number() != 0) throw Error("the fix was interrupted");
+}
+
+Hook hook_for(Look& look, const Change& change) {
+  return change.edit.empty() ? Hook() : hook_for(look.inventory(), look.scenario(), look.catalog(), change.edit);
+}
+
+// The usual hook costs a program nothing until it imports the package. Returns whether this one costs more.
+bool tell_cost_of(const Hook& hook) {
+  if (hook.edit.changes_search()) {
+    print_error(
+        "note: while its variables need this correction, each Python of this environment starts twice, which "
+        "adds about 10 ms. Correct them in your shell to avoid that");
+    return true;
+  }
+  if (!any(hook.preloads, [](const Preloads& each) { return each.modules.empty(); })) return false;
+  print_error(
+      "note: each Python of this environment will load these libraries as it starts, at a cost in time and memory");
+  return true;
 }
 
 // The hook is worked out from the files that the commands really brought.
-void carry_out(const Change& change, const Options& options) {
-  install(change);
+void carry_out(const Change& change, const Options& options, Authorship& authorship, bool& is_cost_told) {
+  stop_if_interrupted();
+  install(change, authorship);
   Look look(options);
-  const std::optional<Environment>& environment = look.inventory().target().environment;
-  if (environment && !change.edit.empty())
-    add_hook(hook_for(look.inventory(), look.scenario(), look.catalog(), change.edit), *environment);
+  if (!look.inventory().target().environment) return;
+  const Hook hook = hook_for(look, change);
+  is_cost_told = is_cost_told || tell_cost_of(hook);
+  add_hook(hook, look.inventory().target(), authorship);
 }
 
 // A package may turn out to need a correction that its row did not show. No more is installed unasked.
-void follow_up(const Options& options) {
+Change follow_up(const Options& options) {
   Look look(options);
   FileWorld world(look.resolver(), look.scenario());
-  const Change more = without_root(make_plan(world, look.catalog(), Effort::search));
-  if (has_work(more)) carry_out(more, options);
+  return without_root(make_plan(world, look.catalog(), Effort::search));
 }
 
-int apply(const Plan& plan, const Target& target, const Options& options) {
+// A failure or a signal takes it back at once.
+void carry_out_or_roll_back(const Plan& plan, const Target& target, const Options& options, bool is_cost_told) {
+  const Change change = without_root(plan);
+  Strings summaries;
+  for (const Step& step : plan.steps) {
+    if (!step.fix.needs_root) summaries.push_back(step.fix.summary);
+  }
+  const Interruption meanwhile;
+  Journal journal(journal_folder(target));
+  journal.begin(reach_of(change, *target.environment, target.toolbox), summaries);
+  Authorship authorship;
+  try {
+    carry_out(change, options, authorship, is_cost_told);
+    if (const Change more = follow_up(options); has_work(more)) carry_out(more, options, authorship, is_cost_told);
+    stop_if_interrupted();
+  } catch (const Error& error) {
+    print_error(Interruption::signal_number() != 0 ? "the fix was interrupted" : error.what());
+    const Undone undone = journal.roll_back(authorship);
+    print_aside(as_text(undone, false));
+    throw Error(undone.not_restored.empty() ? "the environment is back in its earlier state"
+                                            : "the rest of the environment is back in its earlier state");
+  }
+  journal.finish(authorship);
+}
+
+int apply(const Plan& plan, Look& before, const Options& options) {
+  const Target& target = before.inventory().target();
   const Change change = without_root(plan);
   show(plan, options);
   require_changeable(target);
+  const bool is_cost_told = change.commands.empty() && change.links.empty() && tell_cost_of(hook_for(before, change));
   if (!user_agrees(options)) {
     print_error("nothing was changed");
     if (options.format != "text") print(plan, options);
     return exit_status_of(plan.before.verdict, options.strict);
   }
-  Strings summaries;
-  for (const Step& step : plan.steps) {
-    if (!step.fix.needs_root) summaries.push_back(step.fix.summary);
-  }
-  Journal journal(journal_folder(target));
-  journal.begin(reach_of(change, *target.environment, target.toolbox), summaries);
-  std::string failure;
-  try {
-    carry_out(change, options);
-    follow_up(options);
-  } catch (const Error& error) {
-    failure = error.what();
-  }
-  journal.finish();
-  const std::string undo = "gpuvet fix --undo " + shell_quoted(target.environment->python);
-  if (!failure.empty()) {
-    print_error(failure);
-    journal.undo();
-    throw Error("the environment is back in its earlier state");
-  }
+  carry_out_or_roll_back(plan, target, options, is_cost_told);
   Look look(options);
   const Report report = diagnose(look.resolver(), look.scenario());
   if (options.format == "text") print("\nChecked again:\n");
   print(report, options);
-  print_error(
-      formatted("to take this back: {}{}", undo,
-                change.commands.empty()
-                    ? ""
-                    : formatted(". The replaced files stay in {} until you do, or delete it", journal_folder(target))));
+  print_error("to take this back: gpuvet fix --undo " + shell_quoted(target.environment->python));
+  if (!change.commands.empty()) {
+    print_error(formatted("until then, the files that the installer replaced are in {}, with any edits of yours",
+                          journal_folder(target)));
+  }
   return exit_status_of(report.verdict, options.strict);
 }
 
 int undo(const Options& options) {
   Session session(options);
   const Target target = read_environment(session.disk(), options.target, session.scenario());
-  const bool has_journal = session.disk().files().is_folder(journal_folder(target));
-  const Undone undone = has_journal ? Journal(journal_folder(target)).undo() : Undone();
+  FileSystem& files = session.disk().files();
+  std::string folder = journal_folder(target);
+  // A venv keeps its records when its Python is upgraded, though it then has no site-packages to install into.
+  if (const std::string own = target.environment ? path_in(target.environment->prefix, ".gpuvet/undo") : folder;
+      !files.is_folder(folder) && files.may_read_and_write(own))
+    folder = own;
+  const Strings earlier_leftovers = kept_folders(folder);
+  // It is soon over, and half an undo leaves nothing that works.
+  const Interruption meanwhile;
+  Undone undone = files.is_folder(folder) ? Journal(folder).undo() : Undone();
+  undone.earlier_leftovers = earlier_leftovers;
   print(undone, options);
   return exit_ok;
 }
@@ -142,7 +183,7 @@ int run_fix(const Options& options) {
   Look look(options);
   const Plan plan = look.plan();
   const Target& target = look.inventory().target();
-  if (options.apply && has_work(without_root(plan))) return apply(plan, target, options);
+  if (options.apply && has_work(without_root(plan))) return apply(plan, look, options);
   print(plan, options);
   if (options.format == "text" && has_work(without_root(plan)) && target.environment &&
       !target.environment->site.empty() && !target.is_image && &look.inventory() == &look.disk())

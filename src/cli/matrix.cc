@@ -5,7 +5,6 @@
 #include "base/format.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "base/writing.h"
 #include "catalog/gpu_names.h"
 #include "cli/output.h"
 #include "cluster/slurm.h"
@@ -67,8 +66,10 @@ void add_slurm_nodes(const Options& options, std::vector<Node>& nodes, Matrix& m
       {program("sinfo"), program("srun"), files.real_path(options.program), here.variables, options.partitions,
        options.srun_options, std::chrono::seconds(options.slurm_timeout),
        [&](std::size_t done, std::size_t all) { progress.show(formatted("asked {} of {} nodes", done, all)); }});
-  for (std::size_t i = 0; !options.save.empty() && i < harvest.nodes.size(); ++i)
-    replace_file(path_in(options.save, name_of(harvest.nodes[i].name) + ".json"), harvest.snapshots[i]);
+  for (std::size_t i = 0; !options.save.empty() && i < harvest.nodes.size(); ++i) {
+    OutputFile(path_in(options.save, name_of(harvest.nodes[i].name) + ".json"), snapshot_kind())
+        .write(harvest.snapshots[i]);
+  }
   append(nodes, harvest.nodes);
   matrix.not_reached = harvest.not_reached;
 }

@@ -1,17 +1,17 @@
-#include <csignal>
+#include <filesystem>
 
 #include "base/format.h"
+#include "base/interruption.h"
 #include "base/path.h"
 #include "catalog/gpu_names.h"
 #include "cli/output.h"
 #include "collect/python.h"
 #include "package/audit.h"
 #include "package/bundle.h"
+#include "package/wheel_mark.h"
 
 namespace gpuvet {
 namespace {
-
-volatile std::sig_atomic_t was_interrupted = 0;
 
 std::map<std::string, Version> built_with(const Options& options, const Catalog& catalog) {
   std::map<std::string, Version> versions;
@@ -74,7 +74,8 @@ std::string output_for(const std::string& input, bool is_wheel, Session& session
   std::string output = full_path(session, !options.output.empty() ? options.output
                                           : is_wheel              ? "wheelhouse"
                                                                   : input + "-bundled");
-  if (is_wheel && !output.ends_with(".whl")) output = path_in(output, name_of(input));
+  const bool names_a_file = output.ends_with(".whl") || (files.exists(output) && !files.is_folder(output));
+  if (is_wheel && !names_a_file) output = path_in(output, name_of(input));
   std::string existing = output;
   while (!files.exists(existing)) existing = folder_of(existing);
   if (is_inside(files.real_path(existing), files.real_path(input)))
@@ -126,27 +127,37 @@ int run_bundle(const Options& options) {
   const bool is_wheel = contents.kind == Contents::Kind::wheel;
   const bool vendors = options.vendor || !is_wheel;
   const std::string output = output_for(input, is_wheel, session, options);
+  const std::optional<OutputFile> wheel =
+      is_wheel ? std::optional(OutputFile(output, bundled_wheel_kind(), {input})) : std::nullopt;
+  const bool is_streamed = wheel && wheel->is_stream();
   Strings remarks;
-  // The working copy has to be removed, so a signal only raises a flag.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP})
-    static_cast<void>(std::signal(number, [](int /*number*/) { was_interrupted = 1; }));
+  std::optional<Audit> result;
   const auto stop_if_interrupted = [] {
-    if (was_interrupted != 0) throw Error("interrupted; nothing was written");
+    if (Interruption::signal_number() != 0) throw Error("interrupted; nothing was written");
   };
   try {
+    const Interruption meanwhile;  // The working copy has to be removed.
     ProgressLine progress;
-    Stage stage(input, output, [&](const std::string& step) {
+    const std::string place = is_streamed ? path_in(std::filesystem::temp_directory_path().string(), name_of(input))
+                              : wheel     ? wheel->path()
+                                          : output;
+    Stage stage(input, place, [&](const std::string& step) {
       stop_if_interrupted();
       progress.show(step);
     });
     remarks = vendors ? vendor_libraries(stage, contents, needs, sources_of(session, options), session)
                       : depend_on_wheels(stage, contents, needs, catalog);
-    is_wheel ? stage.finish_as_wheel() : stage.finish_as_folder();
+    if (wheel) {
+      const std::string packed = stage.pack_wheel();
+      if (is_streamed) result = audit_at(packed, options, {}, catalog);  // A pipe cannot be read back.
+      wheel->take(packed);
+    } else {
+      stage.finish_as_folder();
+    }
   } catch (const Error&) {
-    stop_if_interrupted();  // Ctrl-C ends patchelf too.
+    stop_if_interrupted();  // A signal ends patchelf too.
     throw;
   }
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_DFL));
   remarks.emplace_back(
       !vendors ? "Depending suits a wheel: nothing is redistributed, it stays small, and frameworks share one copy. "
                  "For users with no index to install from, there is --vendor."
@@ -154,11 +165,12 @@ int run_bundle(const Options& options) {
           ? "Vendoring suits users with no index to install from. It binds you to NVIDIA's terms, and may clash with "
             "another framework's copy; for PyPI, --depend suits better."
           : "Vendoring suits a folder, which has no package tool to fetch anything. It binds you to NVIDIA's terms.");
-  Audit result = audit_at(output, options, {}, catalog);
-  result.way = vendors ? "vendor" : "depend";
-  result.remarks = remarks;
-  print(result, options);
-  return exit_status_of(result.verdict, options.strict);
+  if (!result) result = audit_at(output, options, {}, catalog);
+  result->path = output;
+  result->way = vendors ? "vendor" : "depend";
+  result->remarks = remarks;
+  print(*result, options);
+  return exit_status_of(result->verdict, options.strict);
 }
 
 }  // namespace gpuvet

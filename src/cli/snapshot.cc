@@ -1,4 +1,3 @@
-#include "base/writing.h"
 #include "cli/output.h"
 #include "cluster/compare.h"
 #include "snapshot/privacy.h"
@@ -21,13 +20,11 @@ std::string take_snapshot(const Options& options, const std::shared_ptr<const Ca
 }  // namespace
 
 int run_snapshot(const Options& options) {
-  const std::string json = take_snapshot(options, nullptr);
   if (options.output.empty() || options.output == "-") {
-    print(json);
-  } else if (FileSystem().status(options.output).kind > FileKind::regular) {
-    throw Error("--output takes the name of a file, and " + options.output + " is none");
+    print(take_snapshot(options, nullptr));
   } else {
-    replace_file(options.output, json);
+    const OutputFile output(options.output, snapshot_kind(), {options.target, options.machine});
+    output.write(take_snapshot(options, nullptr));
   }
   return exit_ok;
 }

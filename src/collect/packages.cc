@@ -88,6 +88,15 @@ const std::map<std::string, std::uint64_t>& Packages::libraries_of(const Package
   return entry->second;
 }
 
+Strings Packages::modules_of(const Package& package) {
+  static const Pattern module(
+      R"re((?m)^"?([A-Za-z_]\w*)(?:(?:/[^,\n]*)?\.(?:py|so))"?,|^"?([A-Za-z_]\w*)\.[\w-]+\.so,)re");
+  const std::string record = files_->read_text(path_in(package.metadata, "RECORD"), largest_record).value_or("");
+  Strings names;
+  for (const std::string_view name : module.groups_in(record)) add_once(names, std::string(name));
+  return names;
+}
+
 std::optional<Package> Packages::wheel_of(const std::string& path) {
   const std::size_t top = std::min(path.rfind("/nvidia/"), path.rfind("/cutensor/"));
   if (top == std::string::npos) return std::nullopt;

@@ -20,6 +20,8 @@ class Packages {
 
   /// The shared libraries that a distribution installed, with their sizes.
   const std::map<std::string, std::uint64_t>& libraries_of(const Package& package);
+  /// The names that a distribution lets Python import.
+  Strings modules_of(const Package& package);
   /// The NVIDIA wheel that `path` came from, if the file still has the size that the wheel recorded.
   std::optional<Package> wheel_of(const std::string& path);
   std::optional<Package> supplier(const Environment& environment, const std::string& file_name);

@@ -37,13 +37,9 @@ Playback::Playback(Inventory& inventory, const Scenario& scenario, const Catalog
   for (const Loaded& loaded : map_.loaded()) uses_[&loaded] = {};
   if (started.root != nullptr) mark(started.root, at_start);
 
-  for (const std::string& path : scenario.startup_loads) {
-    const Loaded* loaded = map_.open(path, nullptr, {.found_by = FoundBy::hook}).root;
-    if (loaded == nullptr) break;
-    mark(loaded, {});
-  }
-
-  run_steps(consumer.steps);
+  waiting_preloads_ = scenario.preloads;
+  open_preloads("");
+  run_steps(consumer);
   for (const Edge& edge : catalog.edges) follow(edge);
   open_driver();
 }
@@ -120,9 +116,22 @@ bool Playback::run(const LoadStep& step, const Loaded* caller) {
   return is_loaded;
 }
 
-void Playback::run_steps(const std::vector<LoadStep>& steps) {
+// As data/hook.py does when `module` is about to be imported, or with no module as Python starts.
+void Playback::open_preloads(const std::string& module) {
+  for (Preloads& preloads : waiting_preloads_) {
+    if (!preloads.modules.empty() && !contains(preloads.modules, module)) continue;
+    for (const std::string& path : std::exchange(preloads.paths, {})) {
+      const Loaded* loaded = map_.open(path, nullptr, {.found_by = FoundBy::hook}).root;
+      if (loaded == nullptr) break;
+      mark(loaded, {});
+    }
+  }
+}
+
+void Playback::run_steps(const Consumer& consumer) {
   int stopped_chain = 0;
-  for (const LoadStep& step : steps) {
+  for (const LoadStep& step : consumer.steps) {
+    open_preloads(step.is_bystander ? step.module : consumer.build.module);
     if (step.chain != 0 && step.chain == stopped_chain) continue;
     if (!step.if_loaded.empty() && !is_mapped(step.if_loaded)) continue;
     if (!step.unless_loaded.empty() && is_mapped(step.unless_loaded)) continue;

@@ -31,7 +31,8 @@ class Playback {
   bool is_used_through(const Loaded& opener, const std::string& symbol);
 
  private:
-  void run_steps(const std::vector<LoadStep>& steps);
+  void open_preloads(const std::string& module);
+  void run_steps(const Consumer& consumer);
   void follow(const Edge& edge);
   void open_driver();
   bool run(const LoadStep& step, const Loaded* caller);
@@ -42,6 +43,7 @@ class Playback {
   const Catalog* catalog_;
   const Machine* machine_;
   LinkMap map_;
+  std::vector<Preloads> waiting_preloads_;
   std::map<const Loaded*, Use> uses_;
   std::vector<std::pair<LinkError, Use>> failures_;
 };

@@ -199,7 +199,7 @@ Strings loader_inputs(const Scenario& scenario, const SystemSearch& system) {
                     system.is_image && driver.kernel ? driver.kernel->version.str() : "", scenario.working_folder};
   for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "LD_BIND_NOW"})
     inputs.push_back(value_of(scenario.variables, name));
-  append(inputs, scenario.startup_loads);
+  for (const Preloads& each : scenario.preloads) append(inputs, {join(each.modules, " "), join(each.paths, "\n")});
   return inputs;
 }
 

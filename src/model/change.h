@@ -22,7 +22,7 @@ struct Change {
   std::vector<Strings> commands;  ///< Of package tools.
   std::vector<Link> links;
   EnvironmentEdit edit;
-  Strings preloads;
+  std::vector<Preloads> preloads;
 
   std::vector<PlannedLibrary> libraries;
   Strings restored;              ///< Packages that are whole again, and alone in their folders.

@@ -8,6 +8,7 @@ namespace gpuvet {
 namespace {
 
 constexpr std::string_view settings_start = "\nSETTINGS = ";
+constexpr int hook_format = 2;
 
 void remove_all(Strings& entries, const Strings& unwanted) {
   std::erase_if(entries, [&](const std::string& entry) { return contains(unwanted, entry); });
@@ -64,7 +65,7 @@ std::string EnvironmentEdit::shell_for(const Variables& before) const {
 
 Scenario Hook::applied_to(Scenario scenario) const {
   scenario.variables = edit.applied_to(std::move(scenario.variables));
-  append(scenario.startup_loads, preloads);
+  append(scenario.preloads, preloads);
   return scenario;
 }
 
@@ -72,10 +73,13 @@ Scenario Hook::applied_to(Scenario scenario) const {
 std::string hook_source(const Hook& hook, std::string_view pattern) {
   Document settings = Document::table();
   for (const auto& [name, value] : hook.edit.settings) settings.set(name, value);
+  Document preloads = Document::array();
+  for (const Preloads& each : hook.preloads)
+    preloads.add(Document::table().set("modules", each.modules).set("paths", each.paths));
   const std::string literal = to_json(Document::table()
-                                          .set("format", Document::number(1))
+                                          .set("format", Document::number(hook_format))
                                           .set("only_for", hook.only_for)
-                                          .set("preloads", hook.preloads)
+                                          .set("preloads", preloads)
                                           .set("dropped_preloads", hook.edit.dropped_preloads)
                                           .set("dropped_folders", hook.edit.dropped_folders)
                                           .set("added_folders", hook.edit.added_folders)
@@ -90,10 +94,16 @@ Hook parse_hook(std::string_view source) {
   if (end == std::string_view::npos) throw Error("its SETTINGS are gone");
   const std::size_t first = start + settings_start.size();
   const Document json = parse_json(source.substr(first, end + settings_end.size() - first), "its SETTINGS");
-  if (json["format"].integer() != 1) throw Error("a newer gpuvet wrote it");
-  Hook hook = {json["preloads"].texts(),
+  if (json["format"].integer() > hook_format) throw Error("a newer gpuvet wrote it");
+  Hook hook = {{},
                {json["dropped_preloads"].texts(), json["dropped_folders"].texts(), json["added_folders"].texts()},
                json["only_for"].text()};
+  if (json["format"].integer() > 1) {
+    for (const Document& each : json["preloads"].items())
+      hook.preloads.push_back({each["modules"].texts(), each["paths"].texts()});
+  } else if (!json["preloads"].items().empty()) {
+    hook.preloads.push_back({{}, json["preloads"].texts()});  // Format 1 opened them all as Python started.
+  }
   for (const std::string& name : json["settings"].keys()) hook.edit.settings[name] = json["settings"][name].text();
   return hook;
 }

@@ -22,9 +22,9 @@ struct EnvironmentEdit {
   [[nodiscard]] std::string shell_for(const Variables& before) const;
 };
 
-/// What `fix --apply` has every Python process of one environment do as it starts.
+/// What `fix --apply` has every Python process of one environment do.
 struct Hook {
-  Strings preloads;
+  std::vector<Preloads> preloads;
   EnvironmentEdit edit;  ///< If it changes the search, the interpreter starts itself again.
   std::string only_for;  ///< In a folder that several Pythons share: the prefix of the one that it is for.
 

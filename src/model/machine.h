@@ -83,12 +83,19 @@ inline Strings assignments_of(const Variables& variables) {
   return assignments;
 }
 
+/// Libraries that a fix has Python open by their paths.
+struct Preloads {
+  Strings modules;  ///< They are opened before the first of these is imported; with none, as Python starts.
+  Strings paths;
+  bool operator==(const Preloads&) const = default;
+};
+
 /// Everything that can differ between two runs of the same files.
 struct Scenario {
   Machine machine;
   Variables variables;
   std::string working_folder = "/";
-  Strings startup_loads;  ///< What Python opens before it runs anything.
+  std::vector<Preloads> preloads;
 };
 
 }  // namespace gpuvet

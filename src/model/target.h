@@ -57,6 +57,7 @@ struct LoadStep {
   std::string unless_loaded;  ///< Only if none is.
   bool is_bystander = false;  ///< Made by another framework in the same process.
   int chain = 0;              ///< Steps that share a chain other than 0 stop at the first failure.
+  std::string module;         ///< For a bystander: the module whose import makes it.
 };
 
 /// Parts of one program that were built for different CUDA versions.

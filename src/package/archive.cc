@@ -49,12 +49,6 @@ class Limits {
   std::size_t count_ = 0;
 };
 
-void read_in_pieces(const File& file, const Take& take) {
-  for (std::uint64_t at = 0; at < file.size(); at += piece_size) {
-    if (!take(file.read(at, std::min<std::uint64_t>(piece_size, file.size() - at)))) return;
-  }
-}
-
 void each_in_tar(const File& file, Limits& limits, const Visit& visit) {
   const std::unique_ptr<archive, int (*)(archive*)> tar(archive_read_new(), archive_read_free);
   for (const auto support :
@@ -124,7 +118,7 @@ void each_in_folder(const std::string& folder, const Visit& visit) {
       visit({name, 0, false, fs::read_symlink(each)});
     } else if (each.is_regular_file()) {
       visit({name, each.file_size(), (each.status().permissions() & fs::perms::owner_exec) != fs::perms::none, "",
-             [&](const Take& take) { read_in_pieces(FileSystem().open(each.path()), take); }, each.path()});
+             [&](const Take& take) { FileSystem().open(each.path()).read_in_pieces(take); }, each.path()});
     }
   }
 }
@@ -185,7 +179,7 @@ void write_zip(const std::string& path, const std::string& folder, const Strings
     require(zipOpenNewFileInZip4_64(zip.get(), name.c_str(), &info, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED,
                                     Z_DEFAULT_COMPRESSION, 0, -MAX_WBITS, DEF_MEM_LEVEL, Z_DEFAULT_STRATEGY, nullptr, 0,
                                     made_on_unix, names_are_utf8, file.size() > INT32_MAX ? 1 : 0));
-    read_in_pieces(file, [&](std::string_view piece) {
+    file.read_in_pieces([&](std::string_view piece) {
       on_progress("packing " + name);
       require(zipWriteInFileInZip(zip.get(), piece.data(), static_cast<unsigned>(piece.size())));
       return true;

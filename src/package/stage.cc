@@ -5,21 +5,15 @@
 
 #include "base/error.h"
 #include "base/file_system.h"
+#include "base/foreground.h"
 #include "base/format.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "base/writing.h"
 #include "package/digest.h"
 #include "package/needs.h"
+#include "package/wheel_mark.h"
 
 namespace gpuvet {
-namespace {
-
-std::string csv_field(const std::string& text) {
-  return text.find_first_of(",\"\r\n") == std::string::npos ? text : '"' + replaced(text, "\"", "\"\"") + '"';
-}
-
-}  // namespace
 
 Stage::Stage(const std::string& input, std::string output, Progress on_progress)
     : output_(std::move(output)),
@@ -53,13 +47,15 @@ void Stage::copy_in(const std::string& input) {
   }
   each_entry(input, [&](const Entry& entry) {
     const std::string name = installed_path(entry.name);
+    require_inside(name);
     if (entry.link.starts_with('/') && is_inside(normalized(entry.link), input))
       return replace_link(
           path_of(name),
           std::filesystem::path(normalized(entry.link)).lexically_relative(folder_of(path_in(input, name))));
     if (!entry.link.empty()) return replace_link(path_of(name), entry.link);
     // The old record, and any signature of it, no longer hold.
-    if (!entry.on_disk.empty() || !glob_matches("*.dist-info/RECORD*", name) || words(name, "/").size() > 2)
+    const bool is_old_record = glob_matches("*.dist-info/RECORD*", name) && words(name, "/").size() == 2;
+    if (!entry.on_disk.empty() || !(is_old_record || is_wheel_bookkeeping(name)))
       write_file(name, entry.is_executable, entry.read);
     if (!entry.on_disk.empty())
       std::filesystem::permissions(
@@ -67,13 +63,17 @@ void Stage::copy_in(const std::string& input) {
   });
 }
 
-void Stage::write_file(const std::string& name, bool is_executable,
-                       const std::function<void(const std::function<bool(std::string_view)>&)>& read) {
+// A link of the input must not lead a new file or link anywhere else.
+void Stage::require_inside(const std::string& name) const {
   namespace fs = std::filesystem;
-  fs::create_directories(folder_of(path_of(name)));
-  // A link of the input must not lead a new file anywhere else.
-  if (!is_inside(fs::canonical(folder_of(path_of(name))).string(), fs::canonical(scratch_).string()))
+  if (!is_inside(fs::weakly_canonical(folder_of(path_of(name))).string(), fs::canonical(scratch_).string()))
     throw Error(folder_of(name) + " is a link to another place");
+}
+
+void Stage::write_file(const std::string& name, bool is_executable, const PieceReader& read) {
+  namespace fs = std::filesystem;
+  require_inside(name);
+  fs::create_directories(folder_of(path_of(name)));
   if (!fs::remove(path_of(name))) names_.push_back(name);
   std::ofstream file(path_of(name), std::ios::binary);
   read([&](std::string_view piece) {
@@ -85,12 +85,8 @@ void Stage::write_file(const std::string& name, bool is_executable,
 }
 
 void Stage::add_copy(const std::string& name, const std::string& source) {
-  constexpr std::uint64_t at_once = 1U << 20U;
   const File file = FileSystem().open(source);
-  write_file(name, true, [&](const std::function<bool(std::string_view)>& take) {
-    for (std::uint64_t at = 0; at < file.size() && take(file.read(at, std::min(at_once, file.size() - at)));)
-      at += at_once;
-  });
+  write_file(name, true, [&](const auto& take) { file.read_in_pieces(take); });
 }
 
 void Stage::add_text(const std::string& name, const std::string& text) {
@@ -138,21 +134,26 @@ std::string Stage::metadata_folder() const {
   return folder_of(*metadata);
 }
 
-void Stage::finish_as_wheel() {
+std::string Stage::pack_wheel() {
   const std::string metadata = metadata_folder() + "/";
   std::sort(names_.begin(), names_.end(), [&](const std::string& a, const std::string& b) {
     return std::pair(a.starts_with(metadata), std::string_view(a)) <
            std::pair(b.starts_with(metadata), std::string_view(b));
   });
   std::string record;
-  for (const std::string& name : names_) {
+  const auto add_to_record = [&](const std::string& name) {
     on_progress_("hashing " + name);
     const File file = FileSystem().open(path_of(name));
-    record += formatted("{},sha256={},{}\n", csv_field(name), digest_of(file).base64url, file.size());
-  }
-  add_text(metadata + "RECORD", record + csv_field(metadata + "RECORD") + ",,\n");
-  write_zip(scratch_ + "/wheel", path_of(""), names_, on_progress_);
-  std::filesystem::rename(scratch_ + "/wheel", output_);
+    const Digest digest = digest_of(file);
+    record += record_line(name, &digest, file.size());
+  };
+  for (const std::string& name : names_) add_to_record(name);
+  add_text(metadata + wheel_mark_name, wheel_mark_for(record));
+  add_to_record(metadata + wheel_mark_name);
+  add_text(metadata + "RECORD", record + record_line(metadata + "RECORD", nullptr, 0));
+  std::string wheel = path_in(scratch_, name_of(output_));
+  write_zip(wheel, path_of(""), names_, on_progress_);
+  return wheel;
 }
 
 void Stage::finish_as_folder() const { std::filesystem::rename(path_of(""), output_); }

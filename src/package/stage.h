@@ -1,6 +1,7 @@
 #pragma once
 
 #include "package/contents.h"
+#include "package/digest.h"
 
 namespace gpuvet {
 
@@ -24,13 +25,14 @@ class Stage {
   /// A wheel's "x-1.0.dist-info".
   [[nodiscard]] std::string metadata_folder() const;
 
-  void finish_as_wheel();
+  /// Returns the wheel's path, which lasts as long as this object.
+  std::string pack_wheel();
   void finish_as_folder() const;
 
  private:
   void copy_in(const std::string& input);
-  void write_file(const std::string& name, bool is_executable,
-                  const std::function<void(const std::function<bool(std::string_view)>&)>& read);
+  void require_inside(const std::string& name) const;
+  void write_file(const std::string& name, bool is_executable, const PieceReader& read);
 
   std::string output_;
   std::string scratch_;

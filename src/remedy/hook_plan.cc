@@ -17,11 +17,13 @@ void add_in_order(const Loaded& loaded, const std::set<const Object*>& as_before
   if (!as_before.contains(loaded.object) && loaded.found_by > FoundBy::preload) order.push_back(&loaded);
 }
 
-// The files that load only with the edit. Nothing if one is the driver's, which opens others beside it.
-std::optional<Strings> newcomers(Inventory& inventory, const Scenario& before, const Scenario& after,
-                                 const Catalog& catalog) {
-  Strings paths;
+// For each consumer, the files that load only with the edit. Nothing if one is the driver's, which opens others beside
+// it.
+std::optional<std::vector<Preloads>> newcomers(Inventory& inventory, const Scenario& before, const Scenario& after,
+                                               const Catalog& catalog) {
+  std::vector<Preloads> all;
   for (const Consumer& consumer : inventory.target().consumers) {
+    Strings paths;
     Playback old(inventory, before, catalog, consumer);
     Playback mended(inventory, after, catalog, consumer);
     std::set<const Object*> as_before;
@@ -34,15 +36,17 @@ std::optional<Strings> newcomers(Inventory& inventory, const Scenario& before, c
       if (mended.identity_of(*loaded).component == "driver") return std::nullopt;
       if (!is_inside(inventory.tidy(loaded->path), consumer.build.path)) add_once(paths, inventory.tidy(loaded->path));
     }
+    if (!paths.empty()) add_once(all, {words(consumer.build.module), paths});
   }
-  return paths;
+  return all;
 }
 
 }  // namespace
 
 Hook hook_for(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const EnvironmentEdit& edit) {
   Hook restart = {{}, edit};
-  const std::optional<Strings> preloads = newcomers(inventory, scenario, restart.applied_to(scenario), catalog);
+  const std::optional<std::vector<Preloads>> preloads =
+      newcomers(inventory, scenario, restart.applied_to(scenario), catalog);
   if (!preloads) return restart;
   Hook preload = {*preloads, {.settings = edit.settings}};
   Resolver resolver(inventory, catalog);
@@ -56,8 +60,10 @@ Hook hook_for(Inventory& inventory, const Scenario& scenario, const Catalog& cat
                }) ||
            inventory.identity(path).component.empty();
   };
-  return with_edit.harm(with_preloads).empty() && std::all_of(preloads->begin(), preloads->end(), loads) ? preload
-                                                                                                         : restart;
+  const bool all_load = std::all_of(preloads->begin(), preloads->end(), [&](const Preloads& each) {
+    return std::all_of(each.paths.begin(), each.paths.end(), loads);
+  });
+  return with_edit.harm(with_preloads).empty() && all_load ? preload : restart;
 }
 
 }  // namespace gpuvet

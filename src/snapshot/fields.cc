@@ -87,7 +87,7 @@ static void convert(Codec& io, LoadStep& step) {
   io.choice("time", step.time, "at-import first-use").choice("need", step.need, "incidental optional feature required");
   io.field("global", step.global).field("lazy", step.lazy).field("purpose", step.purpose);
   io.field("if_loaded", step.if_loaded).field("unless_loaded", step.unless_loaded);
-  io.field("bystander", step.is_bystander).field("chain", step.chain);
+  io.field("bystander", step.is_bystander).field("chain", step.chain).field("module", step.module);
 }
 
 static void convert(Codec& io, std::pair<std::string, std::string>& artifacts) {
@@ -204,13 +204,26 @@ static void convert(Codec& io, Link& link) { io.field("from", link.path).field("
 static void convert(Codec& io, Supplied& each) { io.field("file", each.file_name).field("package", each.package); }
 static void convert(Codec& io, ReadProblem& each) { io.field("path", each.path).field("reason", each.reason); }
 
+static void convert(Codec& io, Preloads& each) { io.field("modules", each.modules).field("paths", each.paths); }
+
+// Those that are opened as Python starts have a key of their own.
+static void convert_preloads(Codec& io, std::vector<Preloads>& preloads) {
+  Strings at_start;
+  std::vector<Preloads> on_import;
+  for (const Preloads& each : preloads) each.modules.empty() ? append(at_start, each.paths) : on_import.push_back(each);
+  io.field("startup_loads", at_start).field("import_loads", on_import);
+  preloads = on_import;
+  if (!at_start.empty()) preloads.insert(preloads.begin(), {{}, at_start});
+}
+
 void convert(Codec& io, RecordedTarget& record) {
   Target& target = record.target;
   io.field("path", target.path).field("description", target.description).field("image", target.is_image);
   io.field("variables", record.variables).field("working_folder", record.working_folder);
   io.field("environment", target.environment).field("tools", target.toolbox).field("compilers", target.compilers);
   io.field("all_are_used", target.all_are_used).field("consumers", target.consumers);
-  io.field("startup_loads", record.startup_loads).field("overlaps", target.overlaps);
+  convert_preloads(io, record.preloads);
+  io.field("overlaps", target.overlaps);
   io.field("own_folders", target.own_folders).field("system_folders", target.system_folders);
   io.field("loader", record.system).field("cache", record.cache).field("folders", record.folders);
   io.field("links", record.links).field("files", record.files).field("supplied", record.supplied);

@@ -20,7 +20,7 @@ class Recorder {
     const Stack stack = resolve(*inventory_, *scenario_, *catalog_);
     record_.target = inventory_->target();
     record_.variables = scenario_->variables;
-    record_.startup_loads = scenario_->startup_loads;
+    record_.preloads = scenario_->preloads;
     record_.system = inventory_->system();
     record_.problems = stack.problems;
     record_.installed = inventory_->installed();
@@ -142,10 +142,10 @@ class Recorder {
     }
     note_relative(value_of(scenario_->variables, "LD_LIBRARY_PATH"));
     add_folders_searched_by(nullptr);
-    for (const Strings& names : {words(value_of(scenario_->variables, "LD_PRELOAD"), " :"), record_.system.preloads,
-                                 scenario_->startup_loads}) {
-      for (const std::string& name : names) want(name, nullptr);
-    }
+    Strings preloads = words(value_of(scenario_->variables, "LD_PRELOAD"), " :");
+    append(preloads, record_.system.preloads);
+    for (const Preloads& each : scenario_->preloads) append(preloads, each.paths);
+    for (const std::string& name : preloads) want(name, nullptr);
     for (const Consumer& consumer : target.consumers) {
       for (const std::string& folder : consumer.own_folders) add_folder(folder);
       for (const LoadStep& step : consumer.steps) {

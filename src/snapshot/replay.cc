@@ -66,7 +66,7 @@ RecordedInventory::RecordedInventory(RecordedTarget record, const Catalog& catal
 }
 
 Scenario RecordedInventory::scenario_on(Machine machine) const {
-  return {std::move(machine), record_.variables, path_in("/", record_.working_folder), record_.startup_loads};
+  return {std::move(machine), record_.variables, path_in("/", record_.working_folder), record_.preloads};
 }
 
 void RecordedInventory::set_aside_unrecorded(Variables& variables) {

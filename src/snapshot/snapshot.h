@@ -48,7 +48,7 @@ struct RecordedTarget {
   Target target;
   Variables variables;
   std::string working_folder;  ///< Only if a relative path depends on it.
-  Strings startup_loads;
+  std::vector<Preloads> preloads;
   SystemSearch system;
   std::vector<Link> cache;  ///< From a library's name to its path.
   std::vector<RecordedFolder> folders;

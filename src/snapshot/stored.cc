@@ -76,6 +76,20 @@ Snapshot read_snapshot(const std::string& path, bool with_target) {
   }
 }
 
+OutputFile::Kind snapshot_kind() {
+  const auto is_only_a_snapshot = [](const std::string& path) {
+    try {
+      const Document json = parse_json(FileSystem().read_text(path, largest_snapshot).value_or(""), path);
+      const Strings keys = {"schema", "snapshot", "gpuvet", "machine", "target"};
+      return json["snapshot"].integer() > 0 && json["machine"]["platform"] &&
+             !any(json.keys(), [&](const std::string& key) { return !contains(keys, key); });
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  return {"a snapshot", is_only_a_snapshot};
+}
+
 bool names_snapshot(const std::string& path) {
   FileSystem files;
   if (is_stream(path)) return true;

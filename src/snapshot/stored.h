@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/output_file.h"
 #include "snapshot/codec.h"
 #include "snapshot/snapshot.h"
 
@@ -16,6 +17,9 @@ std::string snapshot_in(const std::string& log);
 Snapshot parse_snapshot(const std::string& bytes, bool with_target = true);
 /// The same from a file, a shell's <(...) or "-", with `path` in any error.
 Snapshot read_snapshot(const std::string& path, bool with_target = true);
+
+/// An earlier output is a file that holds a snapshot and nothing else.
+OutputFile::Kind snapshot_kind();
 
 /// Whether an argument is meant as one.
 bool names_snapshot(const std::string& path);

@@ -4,13 +4,11 @@ import json
 import os
 import resource
 import signal
-import subprocess
-import time
 
 import pytest
 from harness import (
-    GPUVET,
     check,
+    check_with_replay,
     gpuvet,
     gpuvet_json,
     library,
@@ -91,61 +89,28 @@ def test_an_environment_that_is_not_the_users_is_left_alone(venv, tmp_path):
     assert "gpuvet run --target" in result.stderr
 
 
-@pytest.fixture
-def half_installed(venv):
-    """A deleted library, and a pip that breaks more and then does what ENDING says."""
-    (site(venv) / "nvidia/cudnn/lib/libcudnn.so.7").unlink()
-    (site(venv) / "pip").mkdir()
-    (site(venv) / "pip/__main__.py").write_text(
-        "import os, pathlib, shutil, time\n"
-        "site = pathlib.Path(__file__).parents[1]\n"
-        "shutil.rmtree(site / 'toy')\n"
-        "(site / 'new').mkdir()\n"
-        "(site / 'new/half').write_text('x')\n"
-        "exec(os.environ['ENDING'])\n"
-    )
-    return venv
+MAPS_CUDNN = "print('libcudnn' in open('/proc/self/maps').read())"
 
 
-def test_a_failed_install_is_taken_back_at_once(half_installed):
-    before = state_of(half_installed)
-    result = gpuvet("fix", half_installed, "--apply", "--yes", *T4, env={"ENDING": "exit(1)"})
-    assert (result.returncode, state_of(half_installed)) == (2, before)
-    assert "--force-reinstall --no-deps nvidia-cudnn-cu11==7.6.5" in result.stderr
+def test_libraries_load_only_when_their_package_is_imported(venv, tmp_path):
+    env = {"LD_LIBRARY_PATH": tmp_path / "old"}
+    # Another module of the same distribution, which opens the library by itself, and an unrelated GPU package.
+    (site(venv) / "toy_tools.py").write_text("import ctypes; ctypes.CDLL(__file__[:-12] + 'toy/core.so')")
+    with (site(venv) / "toy-1.0.dist-info/RECORD").open("a") as record:
+        record.write("toy_tools.py,,\n")
+    add_package(venv, "other", "1.0", [library(site(venv) / "other/core.so", MARK_OF_GPU_CODE)])
+    result = gpuvet("fix", venv, "--apply", "--yes", *T4, env=env)
+    assert "note:" not in result.stderr
+    imports = ["json", "other", "toy", "toy_tools", "importlib; importlib.import_module('toy')"]
+    loaded = [python(venv, env, f"import {name}; {MAPS_CUDNN}") for name in imports]
+    assert [(each.stdout, each.stderr) for each in loaded] == [("False\n", "")] * 2 + [("True\n", "")] * 3
+    assert check_with_replay(tmp_path, venv, *T4, "--import", "other,toy", env=env).faults == []
+    assert check(venv, *T4, "--import", "other", env=env).files() == set()
 
 
-def test_undo_leaves_what_was_added_later(half_installed):
-    before = state_of(half_installed)
-    gpuvet("fix", half_installed, "--apply", "--yes", *T4, env={"ENDING": "pass"})
-    (site(half_installed) / "mine.py").write_text("")
-    assert gpuvet("fix", "--undo", env={"VIRTUAL_ENV": half_installed}).returncode == 0
-    (site(half_installed) / "mine.py").unlink()
-    assert state_of(half_installed) == before
-
-
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_undo_after_an_interrupted_install(half_installed, ending):
-    before = state_of(site(half_installed))
-    command = [GPUVET, "fix", half_installed, "--apply", "--yes", *T4]
-    with subprocess.Popen(command, env={"ENDING": "time.sleep(60)"}, start_new_session=True) as process:
-        while not (site(half_installed) / "new/half").exists():
-            assert process.poll() is None
-            time.sleep(0.01)
-        assert "another gpuvet" in gpuvet("fix", half_installed, "--undo").stderr
-        os.killpg(process.pid, ending)
-    result = gpuvet_json("fix", half_installed, "--undo")
-    assert state_of(site(half_installed)) == before
-    assert bool(result["leftovers"]) == (ending == signal.SIGKILL)
-
-
-def test_undo_keeps_a_file_that_was_replaced_after_the_fix(half_installed):
-    gpuvet("fix", half_installed, "--apply", "--yes", *T4, env={"ENDING": "pass"})
-    file = site(half_installed) / "new/half"
-    file.unlink()
-    file.write_text("mine")
-    result = gpuvet("fix", half_installed, "--undo")
-    assert (result.returncode, file.read_text()) == (2, "mine")
-    assert str(file) in result.stderr
+def test_a_fix_that_restarts_python_names_its_cost_before_it_asks(venv, tmp_path):
+    result = gpuvet("fix", venv, "--apply", *T4, env={"LD_PRELOAD": tmp_path / "old/libcudnn.so.7"}, input="n\n")
+    assert result.stderr.index("starts twice") < result.stderr.index("Carry this out?")
 
 
 def test_a_record_and_hook_of_format_1_still_open(venv):
@@ -186,8 +151,9 @@ def test_run_leaves_limits_and_descriptors_as_they_were(venv):
     assert gpuvet("run", "--target", venv, "--", *command, preexec_fn=lower_the_limit).stdout == direct
 
 
-def test_run_refuses_what_it_cannot_correct(half_installed):
-    command = ["--", half_installed / "bin/python", "-c", "print('started')"]
+def test_run_refuses_what_it_cannot_correct(venv):
+    (site(venv) / "nvidia/cudnn/lib/libcudnn.so.7").unlink()
+    command = ["--", venv / "bin/python", "-c", "print('started')"]
     result = gpuvet("run", *T4, *command)
     assert (result.returncode, result.stdout) == (1, "")
     assert "library-missing" in result.stderr

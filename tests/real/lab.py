@@ -40,7 +40,13 @@ class Lab:
             assert harness.outline(harness.check(self.folder / "replay.json", *other)) == harness.outline(live)
         return report
 
-    def gpuvet(self, *arguments, gpu="a100", driver="580", env=None):
+    def gpuvet(self, *arguments, **options):
+        return harness.run(self.command_line(*arguments, **options), cwd=self.folder, timeout=1800)
+
+    def start_gpuvet(self, *arguments):
+        return subprocess.Popen(self.command_line(*arguments), env={"PATH": "/usr/bin:/bin"}, cwd=self.folder)
+
+    def command_line(self, *arguments, gpu="a100", driver="580", env=None):
         """As an ordinary user who has the package tools, and can reach what they download from."""
         kept = {name: value for name, value in os.environ.items() if NETWORK_SETTING.search(name)}
         tools = f"{UV.parent}:{os.path.dirname(shutil.which(CONDA) or '')}:/usr/bin:/bin"
@@ -48,7 +54,7 @@ class Lab:
         wrapper = [*self.wrapper, *harness.as_ordinary_user()]
         if arguments[0] != "sh":
             arguments = (harness.GPUVET, arguments[0], "--gpu", gpu, "--driver", driver, *arguments[1:])
-        return harness.run(arguments, env=env, wrapper=wrapper, cwd=self.folder, timeout=1800)
+        return [*wrapper, "/usr/bin/env", *(f"{name}={value}" for name, value in env.items()), *arguments]
 
     def run(self, *command, env=None):
         return harness.run(command, env=env, wrapper=self.wrapper, cwd=self.folder)

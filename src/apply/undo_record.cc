@@ -1,0 +1,220 @@
+// An environment is gigabytes, so a record saves its files as hard links. That is enough for installers, which delete
+// a file and write a new one. A write into the file itself changes the link too. So the record also lists each file's
+// size and time, which shows such a write, and holds true copies of as many files as is cheap, which undoes it.
+#include "apply/undo_record.h"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/document.h"
+#include "base/error.h"
+#include "base/file_system.h"
+#include "base/path.h"
+#include "base/writing.h"
+#include "model/environment_edit.h"
+
+namespace gpuvet {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int record_format = 2;
+
+bool clone_file(const fs::path& from, const fs::path& to) {
+  const Descriptor source(open(from.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const Descriptor clone(open(to.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (clone.number() < 0) throw fs::filesystem_error("", to, {errno, std::generic_category()});
+  return ioctl(clone.number(), FICLONE, source.number()) == 0;
+}
+
+bool can_clone_in(const fs::path& folder) {
+  const bool can = clone_file(folder / "record.json", folder / "clone");
+  fs::remove(folder / "clone");
+  return can;
+}
+
+bool has_children(const Listing& listing, const std::string& key) {
+  const auto next = listing.lower_bound(key + "/");
+  return next != listing.end() && next->first.starts_with(key + "/");
+}
+
+Listing numbered_trees_in(const fs::path& folder, std::size_t count) {
+  Listing listing;
+  for (std::size_t i = 0; i < count; ++i) add_tree(folder / std::to_string(i), std::to_string(i), {}, listing);
+  return listing;
+}
+
+}  // namespace
+
+void copy_exactly(const fs::path& from, const fs::path& to) {
+  const fs::file_time_type time = fs::last_write_time(from);
+  if (!clone_file(from, to) && fs::file_size(from) > 0) fs::copy_file(from, to, fs::copy_options::overwrite_existing);
+  fs::permissions(to, fs::status(from).permissions());
+  fs::last_write_time(to, time);
+}
+
+// Roots are stored relative to the journal, so that a copy of an environment never undoes anything in the original.
+void UndoRecord::create(const fs::path& folder, const Strings& roots, const Strings& summaries) {
+  Strings relative;
+  for (const std::string& root : roots) {
+    // The slash makes a root that is a link stand for the folder behind it.
+    const bool is_linked_folder = fs::is_symlink(root) && fs::is_directory(root);
+    relative.push_back(fs::path(root).lexically_relative(folder.parent_path()).string() +
+                       (is_linked_folder ? "/" : ""));
+  }
+  Document json = Document::table().set("format", Document::number(record_format));
+  replace_file(folder / "record.json", to_json(json.set("fixes", summaries).set("roots", relative)));
+  write_listing(folder / "before.list", {});
+  UndoRecord record(folder);
+  record.save_links();
+  record.save_copies();
+  write_listing(folder / "before.list", record.before_);
+}
+
+UndoRecord::UndoRecord(fs::path folder) : folder_(std::move(folder)) {
+  const std::string path = folder_ / "record.json";
+  const Document json = parse_json(FileSystem().read_text(path).value_or(""), path);
+  if (json["format"].integer() > record_format) throw Error(path + " was written by a newer gpuvet");
+  summaries_ = json["fixes"].texts();
+  for (const std::string& root : json["roots"].texts())
+    roots_.push_back((folder_.parent_path() / root).lexically_normal());
+  if (json["format"].integer() == 1) {
+    read_format_1();
+    return;
+  }
+  before_ = read_listing(folder_ / "before.list");
+  if (fs::exists(folder_ / "after.list")) after_ = read_listing(folder_ / "after.list");
+}
+
+// Format 1 has no listings, only the links in before/ and, once the fix had ended, in after/. Those cannot show who
+// wrote a file, so only the hook, if it is no newer than after/ itself, counts as the fix's.
+void UndoRecord::read_format_1() {
+  before_ = numbered_trees_in(folder_ / "before", roots_.size());
+  const FileState ended = state_at(folder_ / "after");
+  if (!ended.exists()) return;
+  after_ = numbered_trees_in(folder_ / "after", roots_.size());
+  for (auto& [key, state] : *after_) {
+    const bool is_hook = live_path(key).stem() == hook_module && state.modified <= ended.modified;
+    state.is_from_fix = is_hook || is_bytecode(key) || state.is_folder();
+  }
+  for (const auto& [key, state] : before_) {
+    if (!state.is_folder() || !state_at(live_path(key)).exists()) after_->try_emplace(key);
+  }
+}
+
+void UndoRecord::save_links() {
+  fs::create_directories(folder_ / "before");
+  for (const auto& [key, state] : scan()) {
+    if (state.is_folder()) fs::create_directory(link_path(key));
+    if (state.is_folder() || state.is_link()) {
+      before_[key] = state;
+      continue;
+    }
+    std::error_code no_link;
+    fs::create_hard_link(live_path(key), link_path(key), no_link);
+    // Some file systems have no hard links, and Linux may forbid one to another user's file.
+    if (no_link && state_at(live_path(key)).is_file()) copy_exactly(live_path(key), link_path(key));
+    const FileState saved = state_at(link_path(key));
+    if (saved.exists() || state_at(live_path(key)).exists()) before_[key] = saved.exists() ? saved : state;
+  }
+}
+
+// The smallest files go first: they are the scripts and settings that people edit. conda appends to its history.
+void UndoRecord::save_copies() const {
+  constexpr std::uint64_t most_bytes = 256U << 20U;
+  constexpr std::uint64_t share_of_free_space = 10;
+  std::vector<std::pair<std::uint64_t, std::string>> files;
+  for (const auto& [key, state] : before_) {
+    if (state.is_file() && !is_bytecode(key) && state_at(live_path(key)).id == state.id)
+      files.emplace_back(key.ends_with("/conda-meta/history") ? 0 : state.size, key);
+  }
+  std::sort(files.begin(), files.end());
+  std::uint64_t room =
+      can_clone_in(folder_) ? UINT64_MAX : std::min(most_bytes, fs::space(folder_).available / share_of_free_space);
+  for (const auto& [size, key] : files) {
+    if (size > room) return;
+    room -= size;
+    try {
+      fs::create_directories(copy_path(key).parent_path());
+      copy_exactly(link_path(key), copy_path(key));
+    } catch (const fs::filesystem_error& error) {
+      if (error.code() != std::errc::permission_denied) throw;
+      fs::remove(copy_path(key));
+    }
+  }
+}
+
+fs::path UndoRecord::live_path(const std::string& key) const {
+  const std::size_t slash = key.find('/');
+  const auto number = static_cast<std::size_t>(parse_integer(key.substr(0, slash)).value_or(-1));
+  if (number >= roots_.size()) throw Error(folder_.string() + " is damaged");
+  return slash == std::string::npos ? roots_[number] : roots_[number] / key.substr(slash + 1);
+}
+
+Listing UndoRecord::scan() const {
+  const fs::path journal = folder_.parent_path();
+  Listing listing;
+  for (std::size_t i = 0; i < roots_.size(); ++i) {
+    // A base conda has its other environments and its downloads inside it.
+    add_tree(roots_[i], std::to_string(i), {journal, kept_folder_of(journal), roots_[i] / "envs", roots_[i] / "pkgs"},
+             listing);
+  }
+  return listing;
+}
+
+bool UndoRecord::was_written_in_place(const std::string& key) const {
+  return before(key).is_file() && !state_at(link_path(key)).has_stamp_of(before(key));
+}
+
+bool UndoRecord::is_as_before(const std::string& key, const FileState& now) const {
+  const FileState& earlier = before(key);
+  if ((now.mode & S_IFMT) != (earlier.mode & S_IFMT)) return false;
+  if (!now.is_file()) return now.content == earlier.content;
+  if (!now.has_stamp_of(earlier)) return false;
+  if (now.id == state_at(link_path(key)).id) return true;
+  // Two builds of a conda package can have files of the same size and time.
+  return now.mode == earlier.mode &&
+         content_of(live_path(key)) == content_of(was_written_in_place(key) ? copy_path(key) : link_path(key));
+}
+
+Listing UndoRecord::changes_in(const Listing& now, Authorship authorship) const {
+  Listing changes;
+  for (const auto& [key, state] : before_) {
+    if (!now.contains(key)) changes[key] = {};
+  }
+  Strings all_paths;
+  Strings changed_paths;
+  for (const auto& [key, state] : now) {
+    all_paths.push_back(live_path(key));
+    if (is_as_before(key, state) && !was_written_in_place(key)) continue;
+    changes[key] = state;
+    changed_paths.push_back(all_paths.back());
+  }
+  authorship.read_package_records(changed_paths, all_paths);
+  for (auto& [key, state] : changes) {
+    const std::string path = live_path(key);
+    if (state.is_file() && authorship.knows(path) && !is_bytecode(key)) state.content = content_of(path);
+    // A folder is only ever deleted when it is empty, but one that was made empty is somebody's doing too.
+    state.is_from_fix = state.is_folder() ? has_children(now, key) || name_of(key) == "__pycache__"
+                                          : is_bytecode(key) || authorship.wrote(path, state);
+  }
+  return changes;
+}
+
+void UndoRecord::finish(Listing changes) {
+  for (auto& [key, state] : changes) {
+    if (state.is_file() && state.content.empty() && !is_bytecode(key)) state.content = content_of(live_path(key));
+  }
+  write_listing(folder_ / "after.list", changes);
+  after_ = std::move(changes);
+  std::error_code not_empty;
+  for (auto each = before_.rbegin(); each != before_.rend(); ++each) {
+    if (after_->contains(each->first)) continue;
+    fs::remove(link_path(each->first), not_empty);
+    fs::remove(copy_path(each->first), not_empty);
+  }
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <csignal>
+
+namespace gpuvet {
+
+/// While one exists, the signals that ask a program to end are only noted, so that a change to files can be taken
+/// back first. A signal that was ignored, as nohup ignores SIGHUP, stays ignored.
+class Interruption {
+ public:
+  Interruption();
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+  ~Interruption();
+
+  /// The signal that has arrived, or 0.
+  static int signal_number();
+
+ private:
+  static constexpr std::array signals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+
+  std::array<struct sigaction, signals.size()> earlier_{};
+};
+
+}  // namespace gpuvet
