@@ -48,6 +48,13 @@ OutputFile::OutputFile(const std::string& path, Kind kind, Strings inputs)
   if (!is_stream_) static_cast<void>(require_replaceable());
 }
 
+bool OutputFile::is_standard_output() const {
+  struct stat own {};
+  struct stat standard {};
+  return stat(path_.c_str(), &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 && own.st_dev == standard.st_dev &&
+         own.st_ino == standard.st_ino;
+}
+
 std::optional<unsigned> OutputFile::require_replaceable() const {
   const auto refusal = [&](const std::string& reason) {
     return Error(formatted("{} {}, so nothing was written. Name another output, or move that away", name_, reason));

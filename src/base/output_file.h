@@ -19,6 +19,7 @@ class OutputFile {
   OutputFile(const std::string& path, Kind kind, Strings inputs = {});
 
   [[nodiscard]] bool is_stream() const { return is_stream_; }
+  [[nodiscard]] bool is_standard_output() const;
   [[nodiscard]] const std::string& path() const { return path_; }
 
   void write(const std::string& text) const;

@@ -138,7 +138,7 @@ KnownIssue read_known_issue(Row& row) {
   if (!row.text_or_empty("framework").empty()) issue.framework = framework_id(row, "framework", row.text("framework"));
   row.each("when", [&](Row& when) {
     for (const std::string& key : when.keys()) {
-      const std::string subject = version_subject(when, key);
+      const std::string subject = version_subject(when, key, key);
       issue.when[subject] = subject == "gpu" ? read_capabilities(when, key) : when.range(key);
     }
   });
@@ -149,8 +149,8 @@ KnownIssue read_known_issue(Row& row) {
   issue.shows_in = row.texts("shows_in");
   for (const std::string& pattern : issue.shows_in) require_operation(row, "shows_in", pattern);
   issue.several_gpus = row.flag("several_gpus");
-  issue.summary = row.text("summary");
-  issue.detail = row.text_or_empty("detail");
+  issue.summary = with_subject_ids(row, "summary", row.text("summary"));
+  issue.detail = with_subject_ids(row, "detail", row.text_or_empty("detail"));
   row.collect("fixes", issue.fixes, read_fix);
   issue.source = row.source();
   return issue;

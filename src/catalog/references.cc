@@ -69,23 +69,33 @@ std::string component_id(const Row& row, std::string_view key, const std::string
   fail_with_nearest(row, key, name, "component", component_ids(*catalog));
 }
 
-std::string version_subject(const Row& row, const std::string& name) {
+std::string version_subject(const Row& row, std::string_view key, const std::string& name) {
   const Catalog* catalog = row.referred_catalog();
   if (catalog == nullptr) return name;
   Strings known = {"framework", "cuda", "built_cudnn", "driver", "gpu"};
   if (contains(known, lowered(name))) return lowered(name);
   if (const Component* component = component_spelt(*catalog, name)) return component->id;
   if (name.starts_with("lib")) {
-    require_library_file(row, name, name);
+    require_library_file(row, key, name);
     return name;
   }
   for (const Framework& each : catalog->frameworks) {
-    if (lowered(name) == each.id || name == each.module)
+    if (key == name && (lowered(name) == each.id || name == each.module))
       row.fail(name, formatted("is a framework. Write framework = \"{}\" in the row, and its range as when.framework",
                                each.id));
   }
   append(known, component_ids(*catalog));
-  fail_with_nearest(row, name, name, "component or part of the stack", known);
+  fail_with_nearest(row, key, name, "component or part of the stack", known);
+}
+
+std::string with_subject_ids(const Row& row, std::string_view key, std::string text) {
+  static const Pattern placeholder(R"((?:^|[^$])\{([A-Za-z]\w+)\})");
+  if (row.referred_catalog() == nullptr) return text;
+  for (const Strings& found : placeholder.all_in(text)) {
+    if (found[1] != "name")
+      text = replaced(text, "{" + found[1] + "}", "{" + version_subject(row, key, found[1]) + "}");
+  }
+  return text;
 }
 
 void require_library_file(const Row& row, std::string_view key, const std::string& name) {

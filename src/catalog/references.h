@@ -10,8 +10,9 @@ namespace gpuvet {
 /// These accept the spellings of the command line, such as "torch" and "cuDNN", and return the id.
 std::string framework_id(const Row& row, std::string_view key, const std::string& name);
 std::string component_id(const Row& row, std::string_view key, const std::string& name);
-/// A key of a known issue's `when`.
-std::string version_subject(const Row& row, const std::string& name);
+/// For a key of a known issue's `when`, and for the placeholders of its texts, which stand for those keys.
+std::string version_subject(const Row& row, std::string_view key, const std::string& name);
+std::string with_subject_ids(const Row& row, std::string_view key, std::string text);
 
 void require_library_file(const Row& row, std::string_view key, const std::string& name);
 void require_gpu(const Row& row, std::string_view key, const std::string& name);

@@ -169,7 +169,11 @@ int run_bundle(const Options& options) {
   result->path = output;
   result->way = vendors ? "vendor" : "depend";
   result->remarks = remarks;
-  print(*result, options);
+  if (is_streamed && wheel->is_standard_output()) {
+    print_aside(options.format == "json" ? as_json(*result) : as_text(*result, false));
+  } else {
+    print(*result, options);
+  }
   return exit_status_of(result->verdict, options.strict);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cctype>
 
+#include "base/data_file.h"
 #include "base/format.h"
 #include "base/path.h"
 #include "base/pattern.h"
@@ -13,14 +14,14 @@ namespace {
 // A path may be followed by prose, so further words belong to the name only if a slash follows them, if they start
 // with capitals, or if one word ends the entry.
 std::size_t name_size_at(std::string_view text) {
-  static const std::string word = R"([^/\\:;,'"`\s]+)";
+  static const std::string word = R"([^/\\:;,'"`<>|)\]\s]+)";
   static const std::string next = "(?:,? |')";
   static const Pattern name(formatted(R"(^(?:({0}(?:{1}{0}){{1,3}})[/\\]|({0}(?:{1}[A-Z\x80-\xff]{0}){{1,3}})|)"
                                       R"(({0}{1}{0})(?:$|[:;"'])|({0})))",
                                       word, next));
   constexpr std::size_t longest_name = 256;
   const std::vector<std::string_view> found = name.groups_in(text.substr(0, longest_name));
-  return found.empty() ? 0 : found.front().size();
+  return found.empty() ? 0 : found.front().find_last_not_of('.') + 1;
 }
 
 bool is_word_at(std::string_view text, std::size_t at) {
@@ -41,6 +42,14 @@ bool starts_a_path(std::string_view text, std::size_t& at) {
   return !is_in_package;
 }
 
+// Users are called ubuntu or test too, so a name counts only in a prompt, or in a path outside packages: as a folder,
+// or as the end of one such as /tmp/torchinductor_alice.
+bool names_a_person(std::string_view text, std::size_t at, std::size_t size) {
+  if (is_one_of(text, at + size, "@")) return !is_word_at(text, at - 1);
+  std::size_t start = at;
+  return is_one_of(text, at - 1, "/\\_-") && starts_a_path(text, start) && start < at;
+}
+
 template <class Visit>
 void each_place_of(std::string_view text, std::string_view part, Visit visit) {
   for (std::size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) visit(at);
@@ -49,12 +58,24 @@ void each_place_of(std::string_view text, std::string_view part, Visit visit) {
 }  // namespace
 
 std::vector<HomeFolder> home_folders_in(std::string_view text, const Owner& owner) {
-  // /home/NAME, /home/n/NAME, /home1/01234/NAME and C:\\Users\\NAME
-  static const Pattern usual(R"(([/\\](?:home[s\d]*|(?i:users)|Documents and Settings)[/\\]+(?:(?:\d+|\w)/)?))");
+  // /home/NAME, /home/n/NAME, /home1/01234/NAME, /home/users/NAME, C:\\Users\\NAME, /u/NAME, AFS's /user/n/NAME, ~NAME
+  static const Pattern usual(
+      R"(((?:[/\\](?:home[s\d]*|(?i:users)|Documents and Settings))+[/\\]+(?:(?:\d+|\w)/)?|/user/\w/)|)"
+      R"((?:^|[\s'"=:])(?:(/u/)|(~)[A-Za-z][\w.-]*/))");
+  // A group or a domain may stand first: /home/lab/a/alice, /home/CORP/alice.
+  static const Pattern group(R"(^([^/]+/\w/|[A-Z][A-Z.]+/)\w)");
   std::vector<HomeFolder> homes;
-  const auto add = [&](std::size_t start, std::size_t name) {
+  const auto add_one = [&](std::size_t start, std::size_t name) {
     const std::size_t size = name_size_at(text.substr(name));
     if (size > 0 && starts_a_path(text, start)) homes.push_back({start, {name, size}});
+  };
+  const auto add = [&](std::size_t start, std::size_t name) {
+    add_one(start, name);
+    for (const std::string_view above : group.groups_in(text.substr(name))) {
+      const bool is_shelf = mentions(above.substr(0, above.size() - 1), "/");
+      if (is_shelf ? above[above.size() - 2] == text[name + above.size()] : !above.starts_with("USER"))
+        add_one(start, name + above.size());
+    }
   };
   for (const std::string_view parent : usual.groups_in(text)) {
     const auto start = static_cast<std::size_t>(parent.data() - text.data());
@@ -70,7 +91,9 @@ std::vector<HomeFolder> home_folders_in(std::string_view text, const Owner& owne
   return homes;
 }
 
-HomeMask::HomeMask(Owner owner) : owner_(std::move(owner)) {
+Strings common_names() { return built_in_files("snapshot.toml").front().parse()["common_names"].texts(); }
+
+HomeMask::HomeMask(Owner owner) : owner_(std::move(owner)), common_names_(common_names()) {
   // These tell of nobody.
   std::erase_if(owner_.homes, [](const std::string& home) { return home == "/" || home == "/root"; });
   for (const std::string& user : owner_.users) learn(user);
@@ -100,14 +123,13 @@ std::vector<Span> HomeMask::spans_in(std::string_view text) const {
       });
     }
   }
-  // Users are called nvidia or ubuntu too, so a name is hidden only as a folder outside packages, or in a prompt.
+  const std::vector<HomeFolder> homes = home_folders_in(text, owner_);
   for (std::size_t i = 0; i < names_.size(); ++i) {
+    const bool is_common = matches_any(common_names_, names_[i]);
     for (const std::string& name : spellings(names_[i])) {
       each_place_of(text, name, [&](std::size_t at) {
-        std::size_t start = at;
-        const bool is_folder = is_one_of(text, at - 1, "/\\") && starts_a_path(text, start);
-        const bool is_login = is_one_of(text, at + name.size(), "@") && !is_word_at(text, at - 1);
-        if ((is_folder || is_login) && !is_word_at(text, at + name.size()))
+        const bool is_home = any(homes, [&](const HomeFolder& home) { return home.name.start == at; });
+        if ((is_home || (!is_common && names_a_person(text, at, name.size()))) && !is_word_at(text, at + name.size()))
           spans.push_back({at, name.size(), i == 0 ? "USER" : formatted("USER{}", i + 1)});
       });
     }

@@ -22,6 +22,9 @@ struct HomeFolder {
 /// several words, as in C:\Users\Alice Smith.
 std::vector<HomeFolder> home_folders_in(std::string_view text, const Owner& owner = {});
 
+/// Patterns for the names of users that tell of nobody and are part of the system's own paths, such as nvidia.
+Strings common_names();
+
 /// Hides the names of people in a report that is to be posted. Show it every text first: a name that is learnt from
 /// /home/alice is also hidden in /scratch/alice.
 class HomeMask {
@@ -39,6 +42,7 @@ class HomeMask {
   void learn(std::string_view name);
 
   Owner owner_;
+  Strings common_names_;
   Strings names_;
 };
 

@@ -12,23 +12,36 @@ namespace {
 
 constexpr const char* secret_mask = "****";
 
+struct Shape {
+  Strings needles;
+  Pattern pattern;
+  bool is_weak = false;
+  bool is_local = false;
+};
+
 class Shapes {
  public:
   Shapes() {
     const Document rows = built_in_files("secrets.toml").front().parse();
     not_secret_ = Pattern(rows["not_secret"].text());
     too_common_ = Pattern(rows["too_common"].text());
-    for (const Document& row : rows["shape"].items())
-      shapes_.emplace_back(row["needles"].texts(), Pattern(row["pattern"].text()));
+    key_run_ = Pattern(rows["key_run"].text());
+    key_like_ = Pattern(rows["key_like"].text());
+    for (const Document& row : rows["shape"].items()) {
+      shapes_.push_back({row["needles"].texts(), Pattern(row["pattern"].text()), row["weak"].integer() != 0,
+                         row["local"].integer() != 0});
+    }
   }
 
-  [[nodiscard]] std::vector<Span> spans_in(std::string_view text) const {
+  [[nodiscard]] std::vector<Span> spans_in(std::string_view text, bool with_local = true) const {
     const std::string lower = lowered(text);
     std::vector<Span> spans;
-    for (const auto& [needles, pattern] : shapes_) {
-      if (!any(needles, [&](const std::string& needle) { return mentions(lower, needle); })) continue;
-      for (const std::string_view found : pattern.groups_in(text)) {
-        if (!not_secret_.occurs_in(found))
+    for (const Shape& shape : shapes_) {
+      if ((shape.is_local && !with_local) ||
+          !any(shape.needles, [&](const std::string& needle) { return mentions(lower, needle); }))
+        continue;
+      for (const std::string_view found : shape.pattern.groups_in(text)) {
+        if ((!shape.is_weak || is_key_like(found)) && !not_secret_.occurs_in(found))
           spans.push_back({static_cast<std::size_t>(found.data() - text.data()), found.size(), secret_mask});
       }
     }
@@ -38,7 +51,13 @@ class Shapes {
   [[nodiscard]] bool is_too_common(std::string_view value) const { return too_common_.occurs_in(value); }
 
  private:
-  std::vector<std::pair<Strings, Pattern>> shapes_;
+  [[nodiscard]] bool is_key_like(std::string_view value) const {
+    return any(key_run_.groups_in(value), [&](std::string_view run) { return key_like_.occurs_in(run); });
+  }
+
+  std::vector<Shape> shapes_;
+  Pattern key_run_;
+  Pattern key_like_;
   Pattern not_secret_;
   Pattern too_common_;
 };
@@ -57,10 +76,9 @@ NotedInputs& noted() {
   return *inputs;
 }
 
-// Returns whether there were any.
-bool remember_secrets_of(std::string_view text) {
+void remember_secrets_of(std::string_view text) {
   constexpr std::size_t most_secrets = 256;
-  const std::vector<Span> spans = noted().shapes.spans_in(text);
+  const std::vector<Span> spans = noted().shapes.spans_in(text, false);
   const std::lock_guard lock(noted().mutex);
   std::deque<std::string>& secrets = noted().secrets;
   for (const Span& span : spans) {
@@ -68,7 +86,6 @@ bool remember_secrets_of(std::string_view text) {
     if (!noted().shapes.is_too_common(value) && !contains(secrets, value)) secrets.emplace_back(value);
     if (secrets.size() > most_secrets) secrets.pop_front();
   }
-  return !spans.empty();
 }
 
 std::string bytes_of(const std::string& printing_command, std::size_t start, std::size_t size) {
@@ -92,7 +109,8 @@ void note_variables(const std::map<std::string, std::string>& variables) {
 }
 
 void note_file(const std::string& path, std::string_view text) {
-  if (!remember_secrets_of(text)) return;
+  if (noted().shapes.spans_in(text).empty()) return;
+  remember_secrets_of(text);
   const std::lock_guard lock(noted().mutex);
   noted().files[path] = text;
 }

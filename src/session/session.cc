@@ -69,7 +69,7 @@ std::vector<DataFile> site_files(const Strings& folders) {
   FileSystem files;
   std::vector<DataFile> found;
   for (const std::string& folder : folders) {
-    Strings paths = files.glob(path_in(own_folder(), folder), "*.toml");
+    Strings paths = files.glob(path_in(own_folder(), folder), "*.[tT][oO][mM][lL]");
     if (paths.empty()) throw Error(formatted("--catalog {}: no folder with .toml files can be read there", folder));
     std::sort(paths.begin(), paths.end());
     for (const std::string& path : paths) {

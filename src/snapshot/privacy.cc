@@ -207,11 +207,11 @@ std::string public_json(Snapshot snapshot, const Owner& owner, const Catalog& ca
   const Document policy = built_in_files("snapshot.toml").front().parse();
   hide_serial_numbers(snapshot);
   if (snapshot.target) drop_unrelated(*snapshot.target, policy, catalog);
-  Strings common_names = policy["common_names"].texts();
-  for (const Framework& framework : catalog.frameworks) append(common_names, {framework.id, framework.module});
-  for (const Component& component : catalog.components) common_names.push_back(component.id);
+  Strings common = common_names();
+  for (const Framework& framework : catalog.frameworks) append(common, {framework.id, framework.module});
+  for (const Component& component : catalog.components) common.push_back(component.id);
 
-  Aliases aliases(owner, common_names);
+  Aliases aliases(owner, common);
   snapshot_json(snapshot, [&](const std::string& text) {
     aliases.learn_from(text);
     return std::string();

@@ -88,7 +88,7 @@ def test_pipes_and_devices_are_written_to(write, tmp_path):
         assert reader.stdout.read() == expected
     assert (tmp_path / "pipe").is_fifo()
     assert write("/dev/null").returncode == 0
-    assert write("/dev/stdout").stdout.startswith(expected)
+    assert write("/dev/stdout").stdout == expected
 
 
 def test_standard_output_may_be_a_log_that_grows(tmp_path):

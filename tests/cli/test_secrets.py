@@ -31,6 +31,21 @@ URLS = [
 STATEMENTS = [
     *(f"{name}={WORD}" for name in ["HF_TOKEN", "export WANDB_API_KEY", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD"]),
     *(f"{name}={WORD}" for name in ["DB_PASS", "--api-key", "//registry.example.com/:_authToken"]),
+    *(f"{name}={WORD}" for name in ["HF_TOKEN_READ", "SECRET_KEY_BASE", "GH_PAT", "SLURM_JWT", "DB_PW", "MY_KEY"]),
+    f"Command '['python', 'train.py', '--hf_token', '{WORD}']' failed",
+    f"os.environ.setdefault('WANDB_API_KEY', '{WORD}')",
+    f'token: str = "{WORD}"',
+    f'auth=("bob", "{WORD}")',
+    f'{{"name": "HF_TOKEN", "value": "{WORD}"}}',
+    f"| HF_TOKEN | {WORD} |",
+    f"hub_token ....... {WORD}",
+    f'password => "{WORD}"',
+    f"echo {WORD} | docker login --password-stdin",
+    f"aws configure set aws_secret_access_key {WORD}",
+    f"poetry config http-basic.corp bob {WORD}",
+    f"%env HF_TOKEN {WORD}",
+    rf"https:\/\/bob:{WORD}@example.com",
+    f"https%3A%2F%2Fbob%3A{WORD}%40example.com",
     "password = 'Zq7 and qZ8'",
     f'login(token="{WORD}")',
     f'os.environ["OPENAI_API_KEY"] = "{WORD}"',
@@ -88,6 +103,8 @@ def test_a_secret_is_masked_where_it_stands_alone_too():
     [
         "tokenizers==0.19.1 tiktoken=0.7.0 max_tokens=512 TOKENIZERS_PARALLELISM=false use_auth_token=True",
         "next token: CUDNN_STATUS_EXECUTION_FAILED in the backward pass: hf_hub_download sorted(key=len)",
+        "https://forums.example.com/t/nccl-hangs-on-t4/12345 pad_token='<pad>' token = self.get_token()",
+        "tiktoken tiktoken-0.7.0-cp311-cp311-manylinux2014_x86_64.whl HF_TOKEN_PATH=/srv/0123456789abcdef/token",
         "git+ssh://git@example.com/x.git@v1 http://localhost:8080/x.git@v1 HF_TOKEN=$HF_TOKEN torch.jit.task-runner",
     ],
 )
@@ -157,6 +174,10 @@ def test_variables(venv, tmp_path, secret):
     assert result.stdout == f"/opt/{secret}/lib\n"
 
 
+def test_a_harmless_key_masks_no_path(venv):
+    assert "****" not in everything_about(venv, env={"CACHE_KEY": site(venv).parent.name})
+
+
 def test_folders_and_metadata(venv, tmp_path):
     venv = venv.rename(tmp_path / TOKENS[1])
     add_package(venv, "mine", "1.0", requires=[f"torch @ {URLS[0]}", f"numpy<2; extra == '{TOKENS[0]}'"])
@@ -216,6 +237,12 @@ def commands_in(markdown):
         r"'C:\\Users\\alice van smith\\pip.exe'",
         "/Users/Alice O'Smith/pip",
         "/nfs/home/a/alice.smith/pip",
+        "/home/users/alice/pip /tmp/torchinductor_alice",
+        "/home/CORP/alice/pip",
+        "/home/lab/a/alice/pip",
+        "/u/alice/pip",
+        "/afs/example.org/user/a/alice/pip",
+        "~alice/pip",
         "(base) alice@node1:~/work$ pip",
         r"PS C:\Users\Alice Smith> pip",
     ],
@@ -225,6 +252,12 @@ def test_a_reply_to_post_names_no_home_folder(line):
     reply = shown("explain", input=text, formats=["markdown", "html"])
     assert f"install {TORCH}" in reply and not re.search("(?i)alice|smith", reply)
     assert line in gpuvet("explain", input=text).stdout
+
+
+def test_a_common_name_is_hidden_only_as_a_home():
+    line = "/home/conda/build /opt/conda/lib /home/dev/x /dev/nvidia0"
+    reply = shown("explain", input=f"{line} {TORCH}\nGPU: RTX 5090, driver 570.86", formats=["markdown"])
+    assert re.search(r"/home/USER\d*/build /opt/conda/lib /home/USER\d*/x /dev/nvidia0", reply), reply
 
 
 @pytest.mark.parametrize(("name", "is_own"), [("alice", True), ("Alice O'Smith", True), ("alice", False)])
@@ -249,6 +282,11 @@ def test_a_command_to_post_hides_the_home_folder_and_still_works(tmp_path, name,
 def test_a_snapshot_replaces_the_whole_name_of_a_home_folder(name, rest):
     variables = gpuvet_json("snapshot", "/bin/true", "--env", f"LD_LIBRARY_PATH=/mnt/c/Users/{name}{rest}")
     assert re.fullmatch(rf"LD_LIBRARY_PATH=/mnt/c/Users/USER\d*{rest}", variables["target"]["variables"][0])
+
+
+@pytest.mark.parametrize("home", ["/home/CORP/alice", "/home/lab/a/alice", "/u/alice"])
+def test_a_snapshot_knows_the_homes_of_clusters(home):
+    assert "alice" not in gpuvet("snapshot", "/bin/true", "--env", f"LD_LIBRARY_PATH={home}/lib").stdout
 
 
 def test_a_snapshot_of_such_a_home_replays_as_the_live_check_went(tmp_path):

@@ -27,6 +27,7 @@ def catalog(folder, *rows):
         (TOY + 'load = [{ open = ["{sight}/toy/core.so"] }]', "sight", "site"),
         (ISSUE + 'when = { ncll = ">=2" }', "ncll", "nccl"),
         (ISSUE + 'when = { libcudn = "9" }', "libcudn", "libcudnn"),
+        (ISSUE + 'detail = "since NCCL {ncll}"', "ncll", "nccl"),
         (ISSUE + 'framework = "pytroch"', "pytroch", "pytorch"),
         (ISSUE + 'gpus = ["Tesla T44"]', "Tesla T44", "Tesla T4"),
         (ISSUE + 'shows_in = ["conv-forwards"]', "conv-forwards", "conv-forward"),
@@ -81,8 +82,9 @@ def test_rows_take_the_spellings_of_the_command_line(tmp_path, fields, fires_on,
 
 
 def test_a_component_may_be_spelt_as_reports_spell_it(tmp_path):
-    option = catalog(tmp_path, ISSUE + 'when = { cuDNN = "7.6" }')
-    assert check(shadowed_venv(tmp_path), *A100, *option).finding("known-issue")["rule"] == "hang"
+    option = catalog(tmp_path, ISSUE + 'when = { cuDNN = "7.6" }\ndetail = "ask ${USER} about {cuDNN}"')
+    (tmp_path / "site.toml").rename(tmp_path / "SITE.TOML")
+    assert "ask ${USER} about 7.6.5" in check(shadowed_venv(tmp_path), *A100, *option).text_of("known-issue")
 
 
 def test_a_row_may_refer_to_one_in_a_later_file(tmp_path):
