@@ -37,20 +37,49 @@ install_with_apt() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
-# Prints a program that installs conda packages. With none at hand, conda's own Python library fetches micromamba.
+# Unpacks Python and pip, or whichever is missing, into the folder given. apt needs no root to download them.
+unpack_pip_from_apt() {
+  local folder=$1 package
+  local options=(-qq -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o Debug::NoLocking=true)
+  mkdir -p "$folder"/{lists,archives}/partial
+  # The system's hooks for an update would fail without root.
+  printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$folder/apt.conf"
+  apt-get -c "$folder/apt.conf" "${options[@]}" update || return
+  apt-get "${options[@]}" install --download-only -y --no-install-recommends python3-pip || return
+  for package in "$folder"/archives/*.deb; do
+    dpkg-deb --extract "$package" "$folder" || return
+  done
+}
+
+# conda's own Python library fetches micromamba.
+fetch_micromamba() {
+  local work=$toolchain/bootstrap libraries variables=()
+  rm -rf "$work" "$toolchain/micromamba"
+  if ! python3 -m pip --version &>/dev/null; then
+    command -v apt-get >/dev/null && unpack_pip_from_apt "$work" || return
+    libraries=$(printf '%s:' "$work"{,/usr}/lib/*-linux-gnu*)
+    variables=("PATH=$work/usr/bin:/usr/bin:$PATH" "PYTHONPATH=$work/usr/lib/python3/dist-packages"
+      "LD_LIBRARY_PATH=${libraries%:}")
+  fi
+  env "${variables[@]}" python3 -m pip install --quiet --target "$work/rattler" py-rattler &&
+    env "${variables[@]}" "PYTHONPATH=$work/rattler" \
+      python3 "$root/scripts/fetch_micromamba.py" "$toolchain/micromamba" &&
+    rm -rf "$work"
+}
+
+# Prints a program that installs conda packages.
 conda_program() {
   local program
   for program in micromamba mamba conda "$toolchain/micromamba/bin/micromamba"; do
     command -v "$program" && return
   done
   say "fetching micromamba"
-  if python3 -m pip install --quiet --target "$toolchain/rattler" py-rattler >&2 &&
-    PYTHONPATH=$toolchain/rattler python3 "$root/scripts/fetch_micromamba.py" "$toolchain/micromamba" >&2; then
-    echo "$toolchain/micromamba/bin/micromamba"
-  else
-    say "without root this needs micromamba, mamba or conda on PATH, or Python with pip to fetch the first"
+  if ! fetch_micromamba >&2; then
+    say "could not fetch micromamba, which needs the network and either apt or Python with pip."
+    say "Install micromamba, mamba or conda on PATH, and run this again."
     return 1
   fi
+  echo "$toolchain/micromamba/bin/micromamba"
 }
 
 install_with_conda() {
