@@ -4,6 +4,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 toolchain=$root/.toolchain
+# Written only after conda has succeeded, so an environment without this list is half made.
+conda_installed=$toolchain/env/installed.txt
 
 apt_build=(g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libre2-dev
   libminizip-dev zlib1g-dev libexpat1-dev libyaml-dev libarchive-dev libzstd-dev liblzma-dev libbz2-dev libssl-dev)
@@ -25,16 +27,53 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo -n "$@"; fi
 }
 
-# Fails where apt cannot be used, or lacks a package as older releases do.
+# Runs apt-get as root, and waits while another process holds one of its locks. apt's own DPkg::Lock::Timeout covers
+# only dpkg's locks, not those of the package lists and the downloads.
+apt_get_when_free() {
+  local output lock announced=
+  until output=$(as_root env LC_ALL=C DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" 2>&1); do
+    if ! lock=$(grep -m 1 '^E: Could not get lock' <<<"$output"); then
+      printf '%s\n' "$output" >&2
+      return 1
+    fi
+    [[ $lock == "$announced" ]] || say "waiting for apt: ${lock#E: }"
+    announced=$lock
+    sleep 1
+  done
+}
+
+unknown_to_apt() {
+  local package
+  for package in "$@"; do
+    [[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]] || echo "$package"
+  done
+}
+
+# Returns $apt_cannot_serve if trying again would not help: there is no apt or no root, or the release lacks a package.
+# Any other failure, such as that of the network, returns 1.
+apt_cannot_serve=2
 install_with_apt() {
-  command -v apt-get >/dev/null || return 1
-  local missing
+  local missing unknown updated=true
+  if ! command -v apt-get >/dev/null; then
+    say "this system has no apt"
+    return "$apt_cannot_serve"
+  fi
   mapfile -t missing < <(missing_from_apt "$@")
   ((${#missing[@]} > 0)) || return 0
-  as_root true 2>/dev/null || return 1
+  if ! as_root true 2>/dev/null; then
+    say "apt needs root, or sudo without a password, to install ${missing[*]}"
+    return "$apt_cannot_serve"
+  fi
   say "installing ${missing[*]}"
-  as_root apt-get update -qq >&2 &&
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+  # By default apt only warns of a source that it cannot reach. Go on after a failure: the other sources may suffice.
+  apt_get_when_free update -o APT::Update::Error-Mode=any || updated=false
+  mapfile -t unknown < <(unknown_to_apt "${missing[@]}")
+  if ((${#unknown[@]} > 0)); then
+    say "apt's package lists lack ${unknown[*]}"
+    $updated || return 1
+    return "$apt_cannot_serve"
+  fi
+  apt_get_when_free install -y --no-install-recommends "${missing[@]}"
 }
 
 # Unpacks Python and pip, or whichever is missing, into the folder given. apt needs no root to download them.
@@ -83,17 +122,20 @@ conda_program() {
 }
 
 install_with_conda() {
-  local prefix=$toolchain/env list=$toolchain/env/installed.txt package missing=() program verb=create
+  local prefix=$toolchain/env package missing=() program verb=install
   for package in "$@"; do
-    grep -qxF -- "$package" "$list" 2>/dev/null || missing+=("$package")
+    grep -qxF -- "$package" "$conda_installed" 2>/dev/null || missing+=("$package")
   done
   if ((${#missing[@]} > 0)); then
-    program=$(conda_program)
-    [[ -d $prefix/conda-meta ]] && verb=install
+    program=$(conda_program) || return
+    if [[ ! -f $conda_installed ]]; then
+      verb=create
+      rm -rf "$prefix"
+    fi
     say "installing ${missing[*]} from conda-forge into $prefix"
     MAMBA_ROOT_PREFIX=$toolchain/mamba CONDA_PKGS_DIRS=$toolchain/mamba/pkgs \
-      "$program" "$verb" --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
-    printf '%s\n' "${missing[@]}" >>"$list"
+      "$program" "$verb" --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return
+    printf '%s\n' "${missing[@]}" >>"$conda_installed"
   fi
   export PATH=$prefix/bin:$PATH CXX=$prefix/bin/g++ CMAKE_PREFIX_PATH=$prefix PKG_CONFIG_PATH=$prefix/lib/pkgconfig
   # The libraries there need its libstdc++, which is newer than the compiler's own.
@@ -102,27 +144,37 @@ install_with_conda() {
 
 # provide build|test
 provide() {
-  local from_apt=("${apt_build[@]}") from_conda=("${conda_build[@]}") choice=${GPUVET_TOOLCHAIN:-}
+  local from_apt=("${apt_build[@]}") from_conda=("${conda_build[@]}") choice=${GPUVET_TOOLCHAIN:-} status=0
   if [[ $1 == test ]]; then
     from_apt+=("${apt_test[@]}")
     from_conda+=("${conda_test[@]}")
   fi
-  [[ -z $choice && -d $toolchain/env ]] && choice=conda
+  [[ -z $choice && -f $conda_installed ]] && choice=conda
   case $choice in
     system) ;;
     apt) install_with_apt "${from_apt[@]}" ;;
     conda) install_with_conda "${from_conda[@]}" ;;
-    *) install_with_apt "${from_apt[@]}" || install_with_conda "${from_conda[@]}" ;;
+    *)
+      install_with_apt "${from_apt[@]}" || status=$?
+      # A checkout stays with conda once it has used it, so a failure that may pass must not lead there.
+      if ((status == apt_cannot_serve)); then
+        install_with_conda "${from_conda[@]}"
+      elif ((status != 0)); then
+        say "apt failed. Run this again, or set GPUVET_TOOLCHAIN=conda to use conda-forge instead."
+        return 1
+      fi
+      ;;
   esac
 }
 
 # The Python tools of the tests and of CI, in .toolchain/python.
 provide_python_tools() {
   local venv=$toolchain/python python=python3
-  [[ -x /usr/bin/python3 && ! -d $toolchain/env ]] && python=/usr/bin/python3
-  if ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then
+  [[ -x /usr/bin/python3 && $(command -v python3) != "$toolchain"/* ]] && python=/usr/bin/python3
+  # The venv's Python is a link, which dangles once .toolchain/env is deleted.
+  if [[ ! -x $venv/bin/python ]] || ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then
     say "installing the test tools into $venv"
-    "$python" -m venv "$venv"
+    "$python" -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --requirement "$root/tests/requirements.txt" >&2
     cp "$root/tests/requirements.txt" "$venv/requirements.txt"
   fi
