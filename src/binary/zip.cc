@@ -5,15 +5,29 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
 #include "base/format.h"
 
 namespace gpuvet {
+namespace {
+
+// Every zip archive ends with this record and a comment. minizip insists on it, but minizip-ng, which conda-forge
+// ships under that name, guesses at an archive without one.
+bool has_end_record(const File& file) {
+  constexpr std::uint64_t record_size = 22;
+  constexpr std::uint64_t longest_comment = 0xffff;
+  const std::uint64_t count = std::min(file.size(), record_size + longest_comment);
+  return count >= record_size &&
+         file.read(file.size() - count, count).rfind("PK\5\6", count - record_size) != std::string::npos;
+}
+
+}  // namespace
 
 Zip::Zip(const File& file) : archive_(unzOpen64(formatted("/proc/self/fd/{}", file.descriptor()).c_str()), unzClose) {
-  if (!archive_) throw Error("it is not a zip archive, or is cut short");
+  if (!archive_ || !has_end_record(file)) throw Error("it is not a zip archive, or is cut short");
   int status = unzGoToFirstFile(archive_.get());
   for (; status == UNZ_OK; status = unzGoToNextFile(archive_.get())) {
     std::array<char, 4096> name{};

@@ -187,6 +187,12 @@ void write_zip(const std::string& path, const std::string& folder, const Strings
     require(zipCloseFileInZip(zip.get()));
   }
   require(zipClose(zip.release(), nullptr));
+  // minizip-ng does not report that its last write failed, so read the list of entries back.
+  try {
+    const Zip written(FileSystem().open(path));
+  } catch (const Error&) {
+    require(ZIP_ERRNO);
+  }
 }
 
 }  // namespace gpuvet
