@@ -27,7 +27,9 @@ if(GPUVET_RELEASE_TOOLCHAIN)
   set(needed_libraries -lpthread -ldl -lm)
 else()
   set_target_properties(gpuvet_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  set(needed_libraries ${shared_dependencies} -lstdc++ -lm)
+  # conda-forge's RE2 needs the libstdc++ beside it, which is newer than the one that the compiler would pick.
+  list(TRANSFORM RE2_LIBRARY_DIRS PREPEND -L OUTPUT_VARIABLE search_options)
+  set(needed_libraries ${search_options} ${shared_dependencies} -lstdc++ -lm)
 endif()
 
 # One object in which only the C interface is global, so that nothing in it can clash with a host's own copy of fmt.
