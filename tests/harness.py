@@ -1,15 +1,18 @@
 """Runs the built program as a user would, and holds every report to the published schema."""
 
+import atexit
 import base64
 import csv
 import functools
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -103,9 +106,24 @@ def check_with_replay(folder, *arguments, **options):
     return live
 
 
+@functools.cache
+def compiler():
+    """The command for a compiler that adds no run path. conda-forge's adds its own folder, through its specs files."""
+    log = subprocess.run([CXX, "-v"], env=os.environ | {"LC_ALL": "C"}, capture_output=True, text=True).stderr
+    specs = "\n\n".join(Path(each).read_text() for each in re.findall(r"(?m)^Reading specs from (.*)", log))
+    link_commands = re.findall(r"\*link_command:\n(?:.+\n)+", specs)
+    if not link_commands:
+        return (CXX,)
+    descriptor, copy = tempfile.mkstemp(suffix=".specs")
+    atexit.register(os.remove, copy)
+    with open(descriptor, "w") as file:
+        file.write(re.sub(r"-rpath [^ }]+", "", link_commands[-1]))
+    return (CXX, f"-specs={copy}")
+
+
 def compile_to(output, source, *flags):
     output.parent.mkdir(parents=True, exist_ok=True)
-    command = [CXX, "-x", "c", "-", "-x", "none", "-fPIC", "-w", "-o", output, "-Wl,--no-as-needed", *flags]
+    command = [*compiler(), "-x", "c", "-", "-x", "none", "-fPIC", "-w", "-o", output, "-Wl,--no-as-needed", *flags]
     subprocess.run([str(word) for word in command], input=source, text=True, check=True)
     return output
 

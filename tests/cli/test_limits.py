@@ -4,9 +4,10 @@ import json
 import os
 import re
 import struct
+import subprocess
 
 import pytest
-from harness import A100, gpuvet, library, run, site, snapshot
+from harness import A100, gpuvet, library, site, snapshot
 from samples import shadowed_venv
 
 CAPPED = ["prlimit", f"--as={256 << 20}", "--cpu=5"]
@@ -38,7 +39,7 @@ def doubling_includes(path):
 
 def huge_table(path):
     content = bytearray(library(path, "int symbol;", "-Wl,--hash-style=gnu").read_bytes())
-    offset = re.search(r"GNU_HASH +\w+ (\w+)", run(["readelf", "-SW", path]).stdout)[1]
+    offset = re.search(r"GNU_HASH +\w+ (\w+)", subprocess.check_output(["readelf", "-SW", path], text=True))[1]
     struct.pack_into("<I", content, int(offset, 16), 1 << 30)
     sparse(path, content)
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import A100, CXX, check, compile_to, has_namespaces, outline, run, snapshot, with_ld_cache
+from harness import A100, check, compile_to, compiler, has_namespaces, outline, run, snapshot, with_ld_cache
 
 LAYOUTS = int(os.environ.get("GPUVET_LAYOUTS", "400"))
 LIBRARIES = range(5)
@@ -40,7 +40,7 @@ def soname(number):
 
 
 def link(output, *arguments):
-    command = [CXX, "-shared", "-nostdlib", "-o", output, "-Wl,--no-as-needed", *arguments]
+    command = [*compiler(), "-shared", "-nostdlib", "-o", output, "-Wl,--no-as-needed", *arguments]
     subprocess.run([str(word) for word in command], check=True)
 
 
@@ -80,7 +80,7 @@ class Layout:
                 self.place(number, root / folder / soname(number))
         self.program = root / "d0/program"
         flags = [parts / "main.o", *self.needs(0), *self.some_needs(after=0), *self.run_path()]
-        subprocess.run([CXX, "-o", self.program, "-Wl,--no-as-needed", *flags], check=True)
+        subprocess.run([*compiler(), "-o", self.program, "-Wl,--no-as-needed", *flags], check=True)
         if self.chance(0.2):
             self.program = root / "link"
             self.program.symlink_to("d0/program")
