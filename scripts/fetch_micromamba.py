@@ -1,6 +1,7 @@
 """Installs conda-forge's micromamba into the folder given."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -13,3 +14,5 @@ async def fetch(prefix: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(fetch(sys.argv[1]))
+    # Skip Python's shutdown, in which rattler can crash on a busy machine after its work is done.
+    os._exit(0)
