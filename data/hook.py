@@ -31,27 +31,52 @@ def _restart() -> None:
             os.execv(program, [sys.executable, *command.read().split(b"\0")[1:-1]])
 
 
-def _load(paths: list) -> None:
-    try:
-        import ctypes
+def _load(module: str) -> None:
+    """Loads the libraries that wait for `module`, or for none."""
+    for each in SETTINGS["preloads"]:
+        if "done" in each or (each["modules"] and module not in each["modules"]):
+            continue
+        try:
+            import ctypes
 
-        for path in paths:
-            ctypes.CDLL(path)
-    except (ImportError, OSError) as error:
-        print(f"gpuvet's fix is out of date ({error}); run: gpuvet fix --undo", file=sys.stderr)
+            for path in each["paths"]:
+                ctypes.CDLL(path)
+        except (ImportError, OSError) as error:
+            print(f"gpuvet's fix is out of date ({error}); run: gpuvet fix --undo", file=sys.stderr)
+        each["done"] = True
 
 
 class _PreloadFinder:
-    """Finds no module. It loads a package's libraries when the package is sought, so other programs pay nothing."""
+    """Delays a package's libraries until it is imported, so that other programs pay nothing for them.
 
-    def __init__(self) -> None:
-        self.waiting = SETTINGS["preloads"]
+    It does not load them itself: a finder holds the global import lock, so importing ctypes there can deadlock with
+    another thread. And many packages only ask whether another is installed.
+    """
 
-    def find_spec(self, name: object, path: object = None, target: object = None) -> None:
-        for each in self.waiting:
-            if name in each["modules"] or not each["modules"]:
-                self.waiting = [other for other in self.waiting if other is not each]
-                _load(each["paths"])
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        module = name.partition(".")[0]
+        if not any("done" not in each and module in each["modules"] for each in SETTINGS["preloads"]):
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if spec is not None:
+                if spec.loader is not None:
+                    spec.loader = _PreloadLoader(spec, module)
+                return spec
+        return None
+
+
+class _PreloadLoader:
+    """Stands in for a module's loader until the module is about to run."""
+
+    def __init__(self, spec: object, module: str) -> None:
+        self._spec, self._loader, self._module = spec, spec.loader, module
+
+    def __getattr__(self, name: str) -> object:
+        if name in ("create_module", "exec_module", "load_module", "get_code"):
+            self._spec.loader = self._loader
+            _load(self._module)
+        return getattr(object.__getattribute__(self, "_loader"), name)
 
 
 def _apply() -> None:
@@ -62,11 +87,10 @@ def _apply() -> None:
     preloads_changed = _edit_list("LD_PRELOAD", " ", SETTINGS["dropped_preloads"], [])
     if _edit_list("LD_LIBRARY_PATH", ";", SETTINGS["dropped_folders"], SETTINGS["added_folders"]) or preloads_changed:
         _restart()
-    finder = _PreloadFinder()
-    for module in [None, *sys.modules]:
-        finder.find_spec(module)
-    if finder.waiting:
-        sys.meta_path.insert(0, finder)
+    for module in list(sys.modules):
+        _load(module)
+    if any("done" not in each for each in SETTINGS["preloads"]):
+        sys.meta_path.insert(0, _PreloadFinder())
 
 
 _apply()

@@ -11,8 +11,8 @@ import re
 import shutil
 import subprocess
 import sys
-import tomllib
 import tempfile
+import tomllib
 import zipfile
 from pathlib import Path
 

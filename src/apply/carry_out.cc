@@ -30,7 +30,9 @@ Strings reach_of(const Change& change, const Environment& environment, const Too
   if (environment.installer == Installer::conda && is_inside(environment.site, environment.prefix))
     return {environment.prefix};
   Strings roots = {environment.site, toolbox.folder};
-  for (const char* name : {"bin", "etc", "include", "share/man"})
+  // Outside a venv, share is large and mostly belongs to other programs.
+  const bool is_venv = FileSystem().exists(path_in(environment.prefix, "pyvenv.cfg"));
+  for (const char* name : {"bin", "etc", "include", is_venv ? "share" : "share/man"})
     roots.push_back(normalized(path_in(environment.site + "/../../..", name)));
   return roots;
 }
@@ -50,6 +52,10 @@ void add_hook(Hook hook, const Target& target, Authorship& authorship) {
   if (hook.preloads.empty() && hook.edit.empty()) return;
   const Environment& environment = *target.environment;
   Hook all = environment.hook.value_or(Hook());
+  // An environment that was moved has none of its old paths.
+  std::erase_if(all.preloads, [](const Preloads& each) {
+    return any(each.paths, [](const std::string& path) { return !FileSystem().exists(path); });
+  });
   for (Preloads& preloads : hook.preloads) {
     add_sibling_modules(preloads.modules, target);
     add_once(all.preloads, preloads);

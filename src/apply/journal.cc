@@ -9,7 +9,6 @@
 #include "apply/restore.h"
 #include "base/error.h"
 #include "base/file_system.h"
-#include "base/format.h"
 #include "base/path.h"
 
 namespace gpuvet {
@@ -22,7 +21,7 @@ auto reporting(Action action) {
   try {
     return action();
   } catch (const fs::filesystem_error& error) {
-    throw Error(formatted("{}: {}", error.path1().string(), lowered(error.code().message())));
+    throw Error(message_of(error));
   }
 }
 
@@ -83,6 +82,7 @@ void Journal::begin(const Strings& roots, const Strings& summaries) {
 void Journal::finish(const Authorship& authorship) {
   reporting([&] {
     UndoRecord record(latest());
+    record.release_reserve();
     record.finish(record.changes_in(record.scan(), authorship));
   });
 }
@@ -98,6 +98,7 @@ Undone Journal::undo() {
 
 Undone Journal::take_back_latest(const Authorship& authorship) {
   const UndoRecord record(latest());
+  record.release_reserve();
   const Listing now = record.scan();
   Undone undone = {record.summaries()};
   restore(record, record.after() ? changes_still_in_place(record, now) : record.changes_in(now, authorship),

@@ -46,5 +46,7 @@ Listing read_listing(const std::string& path);
 
 /// Python makes these again whenever it misses them.
 bool is_bytecode(const std::string& path);
+/// The log that conda appends to.
+inline bool is_conda_history(const std::string& path) { return path.ends_with("/conda-meta/history"); }
 
 }  // namespace gpuvet

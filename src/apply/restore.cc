@@ -81,13 +81,14 @@ class Restorer {
   void clear(const std::string& key, const FileState& found) {
     const fs::path path = record_->live_path(key);
     const FileState link = state_at(record_->link_path(key));
-    if (record_->was_written_in_place(key) && link.exists() && !is_bytecode(key)) {
+    if (record_->was_written_in_place(key) && !is_bytecode(key)) {
       const bool has_copy = fs::exists(record_->copy_path(key));
       if (!has_copy) undone_->not_restored.push_back(path);
       if (!has_copy && found.id == link.id) return;
       if (has_copy && found.id != link.id) kept_.link_in(record_->link_path(key), path);
     }
     if (!found.exists() || record_->is_as_before(key, found)) return;
+    if (found.is_folder() && record_->before(key).is_folder()) return;
     if (found.is_folder()) return clear_folder(path, found, record_->before(key).exists());
     const FileState now = state_at(path);
     if (found.is_from_fix && now.id == found.id && now.has_stamp_of(found)) {
@@ -97,7 +98,7 @@ class Restorer {
     }
   }
 
-  void put_back(const std::string& key) {
+  void put_back(const std::string& key, const FileState& found) {
     const FileState& earlier = record_->before(key);
     const fs::path path = record_->live_path(key);
     // What is there is either restored already, or was saved a moment ago. The record is about to be deleted.
@@ -105,6 +106,11 @@ class Restorer {
     if (!earlier.exists() || record_->is_as_before(key, now) ||
         (now.exists() && now.id == state_at(record_->link_path(key)).id))
       return;
+    if (now.is_folder() && earlier.is_folder()) {
+      // The installer has made it anew, under today's umask.
+      if (found.is_from_fix) new_folders_.emplace_back(path, earlier.mode & ALLPERMS);
+      return;
+    }
     if (now.exists()) kept_.move_in(path);
     fs::create_directories(path.parent_path());
     if (earlier.is_folder()) {
@@ -143,8 +149,8 @@ class Restorer {
     const fs::path source = uses_copy ? record_->copy_path(key) : record_->link_path(key);
     if (!state_at(source).exists()) return undone_->not_restored.push_back(path);
     std::error_code no_link;
-    if (!uses_copy) fs::create_hard_link(source, path, no_link);
-    if (!uses_copy && !no_link) return;
+    fs::create_hard_link(source, path, no_link);
+    if (!no_link) return;
     const fs::path draft = path.parent_path() / ".gpuvet-restoring";
     fs::remove(draft);
     copy_exactly(source, draft);
@@ -167,16 +173,25 @@ bool is_as_left(const FileState& now, const FileState& left, const fs::path& pat
 
 }  // namespace
 
+std::string message_of(const fs::filesystem_error& error) {
+  return formatted("{}: {}", error.path1().string(), lowered(error.code().message()));
+}
+
 Listing changes_still_in_place(const UndoRecord& record, const Listing& now) {
   Listing changes;
   Strings conflicts;
   for (const auto& [key, left] : *record.after()) {
     FileState& found = changes[key] = state_in(now, key);
     const fs::path path = record.live_path(key);
+    // Without a copy there is nothing to put in the place of a file that is written into.
+    const bool is_only_version = found.id == state_at(record.link_path(key)).id && !fs::exists(record.copy_path(key));
     if ((is_bytecode(key) && found.is_file()) || is_as_left(found, left, path)) {
-      found.is_from_fix = left.is_from_fix || is_bytecode(key);
-    } else if (found.exists() && !record.is_as_before(key, found) && found.id != state_at(record.link_path(key)).id) {
-      conflicts.push_back(path);
+      found.is_from_fix =
+          is_bytecode(key) || (left.is_from_fix && (found.mode == left.mode || !record.before(key).exists()));
+    } else if (found.exists() && !record.is_as_before(key, found) && !is_only_version &&
+               !(found.is_folder() && record.before(key).is_folder())) {
+      // The history also tells of packages that were installed since, and that stay.
+      is_conda_history(key) ? static_cast<void>(changes.erase(key)) : conflicts.push_back(path);
     }
     // A folder that has become a link would lead the earlier files to another place.
     for (std::size_t slash = key.find('/'); slash != std::string::npos; slash = key.find('/', slash + 1)) {
@@ -196,9 +211,23 @@ Listing changes_still_in_place(const UndoRecord& record, const Listing& now) {
 
 void restore(const UndoRecord& record, const Listing& changes, const fs::path& kept, Undone& undone) {
   Restorer restorer(record, kept, undone);
-  for (auto each = changes.rbegin(); each != changes.rend(); ++each) restorer.clear(each->first, each->second);
-  for (const auto& [key, state] : changes) restorer.put_back(key);
-  restorer.restore_folder_modes();
+  Strings failures;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (const fs::filesystem_error& error) {
+      failures.push_back(message_of(error));
+    }
+  };
+  for (auto each = changes.rbegin(); each != changes.rend(); ++each)
+    attempt([&] { restorer.clear(each->first, each->second); });
+  for (const auto& change : changes) attempt([&] { restorer.put_back(change.first, change.second); });
+  attempt([&] { restorer.restore_folder_modes(); });
+  if (!failures.empty()) {
+    throw Error(formatted("{}. The fix is only partly taken back{}. Remove the cause, then run gpuvet fix --undo again",
+                          failures.front(),
+                          undone.kept.empty() ? "" : ", and files that may be yours are kept in " + undone.leftovers));
+  }
   for (Strings* paths : {&undone.kept, &undone.not_restored}) {
     std::sort(paths->begin(), paths->end());
     paths->erase(std::unique(paths->begin(), paths->end()), paths->end());

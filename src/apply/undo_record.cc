@@ -1,12 +1,15 @@
 // An environment is gigabytes, so a record saves its files as hard links. That is enough for installers, which delete
 // a file and write a new one. A write into the file itself changes the link too. So the record also lists each file's
-// size and time, which shows such a write, and holds true copies of as many files as is cheap, which undoes it.
+// size and time, which shows such a write, and holds true copies of the files where one is likeliest, which undoes it.
 #include "apply/undo_record.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <random>
+#include <set>
 
 #include "base/document.h"
 #include "base/error.h"
@@ -29,10 +32,15 @@ bool clone_file(const fs::path& from, const fs::path& to) {
   return ioctl(clone.number(), FICLONE, source.number()) == 0;
 }
 
-bool can_clone_in(const fs::path& folder) {
-  const bool can = clone_file(folder / "record.json", folder / "clone");
-  fs::remove(folder / "clone");
-  return can;
+// Installs often fail for lack of space, and an undo needs a little.
+void reserve_space(const fs::path& folder) {
+  constexpr std::uint64_t most_bytes = 4U << 20U;
+  constexpr std::uint64_t share_of_free_space = 20;
+  // Random, since some file systems compress.
+  std::string bytes(std::min<std::uint64_t>(most_bytes, fs::space(folder).available / share_of_free_space), '\0');
+  std::generate(bytes.begin(), bytes.end(),
+                [random = std::mt19937(std::random_device()())]() mutable { return static_cast<char>(random()); });
+  replace_file(folder / "reserve", bytes);
 }
 
 bool has_children(const Listing& listing, const std::string& key) {
@@ -70,6 +78,7 @@ void UndoRecord::create(const fs::path& folder, const Strings& roots, const Stri
   UndoRecord record(folder);
   record.save_links();
   record.save_copies();
+  reserve_space(folder);
   write_listing(folder / "before.list", record.before_);
 }
 
@@ -92,6 +101,10 @@ UndoRecord::UndoRecord(fs::path folder) : folder_(std::move(folder)) {
 // wrote a file, so only the hook, if it is no newer than after/ itself, counts as the fix's.
 void UndoRecord::read_format_1() {
   before_ = numbered_trees_in(folder_ / "before", roots_.size());
+  // Its folders were made anew, so their modes tell nothing.
+  for (auto& [key, state] : before_) {
+    if (const FileState now = state.is_folder() ? state_at(live_path(key)) : FileState(); now.is_folder()) state = now;
+  }
   const FileState ended = state_at(folder_ / "after");
   if (!ended.exists()) return;
   after_ = numbered_trees_in(folder_ / "after", roots_.size());
@@ -104,6 +117,8 @@ void UndoRecord::read_format_1() {
   }
 }
 
+void UndoRecord::release_reserve() const { fs::remove(folder_ / "reserve"); }
+
 void UndoRecord::save_links() {
   fs::create_directories(folder_ / "before");
   for (const auto& [key, state] : scan()) {
@@ -115,34 +130,33 @@ void UndoRecord::save_links() {
     std::error_code no_link;
     fs::create_hard_link(live_path(key), link_path(key), no_link);
     // Some file systems have no hard links, and Linux may forbid one to another user's file.
-    if (no_link && state_at(live_path(key)).is_file()) copy_exactly(live_path(key), link_path(key));
+    if (no_link && state_at(live_path(key)).is_file() && access(live_path(key).c_str(), R_OK) == 0)
+      copy_exactly(live_path(key), link_path(key));
     const FileState saved = state_at(link_path(key));
     if (saved.exists() || state_at(live_path(key)).exists()) before_[key] = saved.exists() ? saved : state;
   }
 }
 
-// The smallest files go first: they are the scripts and settings that people edit. conda appends to its history.
+// Scripts, .pth files and conda's history lie near the top. Copying every small file as well would take a minute.
 void UndoRecord::save_copies() const {
-  constexpr std::uint64_t most_bytes = 256U << 20U;
+  constexpr std::size_t most_files = 500;
+  constexpr std::uint64_t most_bytes = 64U << 20U;
   constexpr std::uint64_t share_of_free_space = 10;
-  std::vector<std::pair<std::uint64_t, std::string>> files;
+  std::vector<std::tuple<std::ptrdiff_t, std::uint64_t, std::string>> files;
   for (const auto& [key, state] : before_) {
-    if (state.is_file() && !is_bytecode(key) && state_at(live_path(key)).id == state.id)
-      files.emplace_back(key.ends_with("/conda-meta/history") ? 0 : state.size, key);
+    const bool is_appended_to = is_conda_history(key) || key.ends_with(".pth");
+    if (state.is_file() && !is_bytecode(key))
+      files.emplace_back(is_appended_to ? 0 : std::count(key.begin(), key.end(), '/'), state.size, key);
   }
   std::sort(files.begin(), files.end());
-  std::uint64_t room =
-      can_clone_in(folder_) ? UINT64_MAX : std::min(most_bytes, fs::space(folder_).available / share_of_free_space);
-  for (const auto& [size, key] : files) {
-    if (size > room) return;
+  files.resize(std::min(files.size(), most_files));
+  std::uint64_t room = std::min<std::uint64_t>(most_bytes, fs::space(folder_).available / share_of_free_space);
+  for (const auto& [depth, size, key] : files) {
+    const bool is_linked = state_at(link_path(key)).id == state_at(live_path(key)).id;
+    if (size > room || !is_linked || access(link_path(key).c_str(), R_OK) != 0) continue;
     room -= size;
-    try {
-      fs::create_directories(copy_path(key).parent_path());
-      copy_exactly(link_path(key), copy_path(key));
-    } catch (const fs::filesystem_error& error) {
-      if (error.code() != std::errc::permission_denied) throw;
-      fs::remove(copy_path(key));
-    }
+    fs::create_directories(copy_path(key).parent_path());
+    copy_exactly(link_path(key), copy_path(key));
   }
 }
 
@@ -165,15 +179,17 @@ Listing UndoRecord::scan() const {
 }
 
 bool UndoRecord::was_written_in_place(const std::string& key) const {
-  return before(key).is_file() && !state_at(link_path(key)).has_stamp_of(before(key));
+  const FileState link = before(key).is_file() ? state_at(link_path(key)) : FileState();
+  return link.exists() && !link.has_stamp_of(before(key));
 }
 
 bool UndoRecord::is_as_before(const std::string& key, const FileState& now) const {
   const FileState& earlier = before(key);
   if ((now.mode & S_IFMT) != (earlier.mode & S_IFMT)) return false;
-  if (!now.is_file()) return now.content == earlier.content;
+  if (!now.is_file()) return now.mode == earlier.mode && now.content == earlier.content;
   if (!now.has_stamp_of(earlier)) return false;
-  if (now.id == state_at(link_path(key)).id) return true;
+  const FileState link = state_at(link_path(key));
+  if (!link.exists() || now.id == link.id) return true;
   // Two builds of a conda package can have files of the same size and time.
   return now.mode == earlier.mode &&
          content_of(live_path(key)) == content_of(was_written_in_place(key) ? copy_path(key) : link_path(key));
@@ -193,12 +209,18 @@ Listing UndoRecord::changes_in(const Listing& now, Authorship authorship) const 
     changed_paths.push_back(all_paths.back());
   }
   authorship.read_package_records(changed_paths, all_paths);
+  std::set<FileId> replaced_files;
+  for (const auto& [key, state] : changes) {
+    if (before(key).is_file() && !was_written_in_place(key)) replaced_files.insert(state_at(link_path(key)).id);
+  }
   for (auto& [key, state] : changes) {
     const std::string path = live_path(key);
     if (state.is_file() && authorship.knows(path) && !is_bytecode(key)) state.content = content_of(path);
-    // A folder is only ever deleted when it is empty, but one that was made empty is somebody's doing too.
-    state.is_from_fix = state.is_folder() ? has_children(now, key) || name_of(key) == "__pycache__"
-                                          : is_bytecode(key) || authorship.wrote(path, state);
+    // pip renames what it is about to remove to ~NAME, and an interrupted one leaves it there.
+    const bool is_put_away = mentions(key, "/~") && replaced_files.contains(state.id);
+    // A folder counts as made by whoever changed something in it. It is only ever deleted when it is empty.
+    state.is_from_fix = state.is_folder() ? has_children(changes, key) || name_of(key) == "__pycache__"
+                                          : is_bytecode(key) || is_put_away || authorship.wrote(path, state);
   }
   return changes;
 }

@@ -19,6 +19,8 @@ class UndoRecord {
   /// The roots as they are now.
   [[nodiscard]] Listing scan() const;
 
+  /// Frees the space that was set aside for ending the fix on a full disk.
+  void release_reserve() const;
   /// The paths that differ from before in `now`, with those marked that `authorship` proves.
   [[nodiscard]] Listing changes_in(const Listing& now, Authorship authorship) const;
   /// Stores the changes, and lets go of the earlier files that are not needed to take them back.
@@ -27,7 +29,7 @@ class UndoRecord {
   [[nodiscard]] std::filesystem::path live_path(const std::string& key) const;
   /// A second name of the earlier file, which therefore follows any write into that file.
   [[nodiscard]] std::filesystem::path link_path(const std::string& key) const { return folder_ / "before" / key; }
-  /// A true copy of the earlier file. Large files may have none.
+  /// A true copy of the earlier file. Most files have none.
   [[nodiscard]] std::filesystem::path copy_path(const std::string& key) const { return folder_ / "copies" / key; }
   [[nodiscard]] bool was_written_in_place(const std::string& key) const;
   [[nodiscard]] bool is_as_before(const std::string& key, const FileState& now) const;

@@ -63,6 +63,15 @@ std::set<pid_t> own_children() {
   return children;
 }
 
+// For when the supervisor itself was killed, and its orphans have become ours.
+void kill_children_but(const std::set<pid_t>& spared) {
+  for (bool has_killed = true; std::exchange(has_killed, false);) {
+    for (const pid_t child : own_children()) {
+      if (!spared.contains(child) && kill(child, SIGKILL) == 0) has_killed = waitpid(child, nullptr, 0) > 0;
+    }
+  }
+}
+
 class Supervisor {
  public:
   explicit Supervisor(pid_t command) : command_(command) {}
@@ -123,6 +132,7 @@ class Supervisor {
 
 bool supervise(const Strings& command, const Pipe& orders, const Pipe& start_errors) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_NAME, "install-watch");  // `pkill -9 gpuvet` has to leave it alive.
   const pid_t supervisor = getpid();
   const pid_t child = fork();
   if (child == 0) {
@@ -145,6 +155,8 @@ bool run_in_foreground(const Strings& command) {
   Pipe start_errors;
   // If it was inherited as ignored, no child could be waited for.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const std::set<pid_t> earlier_children = own_children();
   const pid_t supervisor = fork();
   if (supervisor == 0) {
     orders.input = Descriptor();
@@ -162,6 +174,7 @@ bool run_in_foreground(const Strings& command) {
       orders.send(Interruption::signal_number());
     poll(nullptr, 0, poll_milliseconds);
   }
+  if (WIFSIGNALED(status)) kill_children_but(earlier_children);
   if (const int error = start_errors.receive(); error != 0)
     throw Error("cannot run " + command.front() + ": " + lowered(std::generic_category().message(error)));
   return WIFEXITED(status) && WEXITSTATUS(status) == 0 && Interruption::signal_number() == 0;

@@ -119,16 +119,25 @@ std::optional<Package> Packages::supplier(const Environment& environment, const 
       return package;
     }
   }
+  // conda-forge has the file in one package, and links to it in another.
+  const auto is_lost_version = [&](const std::string& name) {
+    const std::string path = path_in(environment.prefix, name);
+    return name_of(name).starts_with(file_name) && !files_->exists(path) && !files_->link_target(path);
+  };
+  std::optional<Package> first;
   for (const Package& package : in_conda(environment.prefix)) {
     if (!is_nvidia_conda_package(package.name)) continue;
     try {
       const Document record = parse_json(files_->read_text(package.metadata, largest_record).value_or("{}"), "JSON");
-      if (any(record["files"].texts(), has_that_name)) return package;
+      const Strings names = record["files"].texts();
+      if (!any(names, has_that_name)) continue;
+      if (any(names, is_lost_version)) return package;
+      if (!first) first = package;
     } catch (const Error& error) {
       files_->report(package.metadata, error.what());
     }
   }
-  return std::nullopt;
+  return first;
 }
 
 std::vector<Pin> Packages::pins_of(const Package& package) {

@@ -101,11 +101,36 @@ def test_libraries_load_only_when_their_package_is_imported(venv, tmp_path):
     add_package(venv, "other", "1.0", [library(site(venv) / "other/core.so", MARK_OF_GPU_CODE)])
     result = gpuvet("fix", venv, "--apply", "--yes", *T4, env=env)
     assert "note:" not in result.stderr
-    imports = ["json", "other", "toy", "toy_tools", "importlib; importlib.import_module('toy')"]
+    imports = [
+        "json",
+        "other",
+        "importlib.util; importlib.util.find_spec('toy').origin",
+        "toy",
+        "toy_tools",
+        "importlib; importlib.import_module('toy')",
+    ]
     loaded = [python(venv, env, f"import {name}; {MAPS_CUDNN}") for name in imports]
-    assert [(each.stdout, each.stderr) for each in loaded] == [("False\n", "")] * 2 + [("True\n", "")] * 3
+    assert [(each.stdout, each.stderr) for each in loaded] == [("False\n", "")] * 3 + [("True\n", "")] * 3
     assert check_with_replay(tmp_path, venv, *T4, "--import", "other,toy", env=env).faults == []
     assert check(venv, *T4, "--import", "other", env=env).files() == set()
+
+
+def test_the_hook_leaves_no_trace_on_a_module_and_does_not_deadlock_with_a_thread(venv, tmp_path):
+    env = {"LD_LIBRARY_PATH": tmp_path / "old"}
+    gpuvet("fix", venv, "--apply", "--yes", *T4, env=env)
+    code = "import threading; threading.Thread(target=__import__, args=['ctypes']).start(); import toy\n"
+    code += "print(toy.version, type(toy.__loader__).__name__, toy.__spec__.loader is toy.__loader__)"
+    assert python(venv, env, code, timeout=60).stdout == "7605 SourceFileLoader True\n"
+
+
+def test_a_fix_after_a_move_drops_the_old_paths(venv, tmp_path):
+    env = {"LD_LIBRARY_PATH": tmp_path / "old"}
+    gpuvet("fix", venv, "--apply", "--yes", *T4, env=env)
+    moved = venv.rename(tmp_path / "moved")
+    assert "out of date" in python(moved, env).stderr
+    gpuvet("fix", moved, "--apply", "--yes", *T4, env=env)
+    result = python(moved, env)
+    assert (result.stdout, result.stderr) == ("7605\n", "")
 
 
 def test_a_fix_that_restarts_python_names_its_cost_before_it_asks(venv, tmp_path):

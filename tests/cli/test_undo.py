@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import GPUVET, gpuvet, gpuvet_json, site, state_of
+from harness import GPUVET, gpuvet, gpuvet_json, has_namespaces, site, state_of, without_privileges
 from samples import shadowed_venv
 from user_files import contents_of
 
@@ -77,6 +77,10 @@ def is_running(pid):
         return Path(f"/proc/{pid}/cmdline").read_bytes() != b""
     except (FileNotFoundError, ProcessLookupError):
         return False
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
 
 
 def kept(venv, name):
@@ -181,10 +185,42 @@ def test_a_file_too_large_to_copy_is_named_if_it_cannot_come_back(venv):
     large.touch()
     os.truncate(large, 300 << 20)
     apply(venv, "f = open(site / 'large.bin', 'r+'); f.write('x'); f.close()")
-    result = gpuvet_json("fix", venv, "--undo")
-    with large.open("rb") as file:
-        is_back = file.read(1) == b"\0"  # where the file system can share blocks
-    assert result["not_restored"] == ([] if is_back else [str(large)])
+    assert gpuvet_json("fix", venv, "--undo")["not_restored"] == [str(large)]
+
+
+def test_a_folder_that_the_installer_made_anew_gets_its_mode_back(venv):
+    (venv / "share/data").mkdir(parents=True)
+    (venv / "share/data/table").write_text("old")
+    before = contents_of(venv)
+    apply(venv, "d = site / '../../../share/data'; shutil.rmtree(d); os.mkdir(d, 0o700)")
+    assert (gpuvet("fix", venv, "--undo").returncode, contents_of(venv)) == (0, before)
+
+
+def test_a_file_that_cannot_be_moved_does_not_stop_the_rest(venv):
+    (venv / "bin/unreadable").touch(0)
+    before = state_of(venv / "bin"), state_of(site(venv))
+    ending = "(site / 'new/f').touch(); os.chmod(site / 'new', 0o555); exit(1)"
+    result = gpuvet("fix", venv, *APPLY, env={"ENDING": ending}, wrapper=without_privileges())
+    assert "only partly taken back" in result.stderr and (site(venv) / "old/module.py").exists()
+    (site(venv) / "new").chmod(0o755)
+    assert gpuvet("fix", venv, "--undo", wrapper=without_privileges()).returncode == 0
+    assert (state_of(venv / "bin"), state_of(site(venv))) == before
+
+
+@pytest.mark.skipif(not has_namespaces(), reason="needs user namespaces, to mount a small disk")
+def test_an_install_that_fills_the_disk_is_taken_back(venv, tmp_path):
+    (tmp_path / "disk").mkdir()
+    ending = "open(site / 'toy/__init__.py', 'a').write('x'); os.system(f'cat /dev/zero > {site}/big'); exit(1)"
+    script = 'mount -t tmpfs -o size=3m none disk && cp -a "$0" disk/venv; "$@"; diff -rx.gpuvet "$0" disk/venv'
+    wrapper = ["unshare", "-rm", "sh", "-c", script, venv]
+    result = gpuvet("fix", "disk/venv", *APPLY, env={"ENDING": ending}, wrapper=wrapper, cwd=tmp_path)
+    assert result.returncode == 0 and "is back in its earlier state" in result.stderr, result
+
+
+def test_what_an_interrupted_pip_had_put_away_is_not_kept_twice(venv):
+    before = state_of(venv)
+    apply(venv, "os.rename(site / 'toy', site / '~oy'); exit(1)")
+    assert state_of(venv) == before
 
 
 def test_an_edit_to_a_file_that_the_installer_then_replaces_is_kept(venv):
@@ -246,6 +282,17 @@ def test_the_installer_ends_with_gpuvet(venv, number, ending, send):
         assert not is_running(process.installer)
     assert contents_of(venv) == before
     assert bool(result["leftovers"]) == (number == signal.SIGKILL)
+
+
+@pytest.mark.parametrize("victim", ["gpuvet", "install-watch"])
+def test_the_installer_ends_when_a_process_is_killed_by_its_name(venv, victim):
+    with installing(venv, STUBBORN) as process:
+        supervisor = parent_of(parent_of(process.installer))
+        names = {Path(f"/proc/{pid}/comm").read_text().strip(): pid for pid in (process.pid, supervisor)}
+        os.kill(names[victim], signal.SIGKILL)
+        process.wait()
+        assert gpuvet("fix", venv, "--undo").returncode == 0
+        assert not is_running(process.installer)
 
 
 def test_a_running_fix_keeps_others_out_and_nohup_keeps_it_running(venv):
