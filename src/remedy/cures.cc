@@ -26,6 +26,11 @@ void expect_files_back(const Trial& trial, const Finding& fault, Change& change)
   std::vector<Version> families;
   if (const std::optional<Version> own = workload ? trial.case_of(*workload).own_cuda() : std::nullopt)
     families.push_back(own->first(1));
+  for (const std::string& file : fault.files) {
+    const Component* component = trial.catalog().component_of_file(name_of(file));
+    const std::optional<Version> cuda = component != nullptr ? cuda_of_soname(*component, name_of(file)) : std::nullopt;
+    if (cuda) families.push_back(cuda->first(1));
+  }
   for (const DriverFloor& family : trial.catalog().driver_floors) families.push_back(family.cuda);
   for (const Package& package : change.restored.empty() ? std::vector<Package>() : trial.world().installed()) {
     const std::optional<Version> version = Version::parse_prefix(package.version);
@@ -37,7 +42,10 @@ void expect_files_back(const Trial& trial, const Finding& fault, Change& change)
       const Identity identity = {.component = component.id,
                                  .version = Fact{version->first(component.fields), "the package " + package.name},
                                  .cuda = *cuda};
-      change.libraries.push_back({identity, *folder_in(package, component, *cuda)});
+      const std::string folder = *folder_in(package, component, *cuda);
+      change.libraries.push_back({identity, folder});
+      if (package.name.ends_with("_linux-64"))
+        change.libraries.push_back({identity, path_in(folder_of(folder), "targets/x86_64-linux/lib")});
     }
   }
 }
