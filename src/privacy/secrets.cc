@@ -2,6 +2,8 @@
 
 #include <deque>
 #include <mutex>
+#include <unordered_set>
+#include <utility>
 
 #include "base/data_file.h"
 #include "base/format.h"
@@ -17,6 +19,10 @@ struct Shape {
   Pattern pattern;
   bool is_weak = false;
   bool is_local = false;
+
+  [[nodiscard]] bool may_be_in(std::string_view lower_text) const {
+    return any(needles, [&](const std::string& needle) { return mentions(lower_text, needle); });
+  }
 };
 
 class Shapes {
@@ -37,15 +43,17 @@ class Shapes {
     const std::string lower = lowered(text);
     std::vector<Span> spans;
     for (const Shape& shape : shapes_) {
-      if ((shape.is_local && !with_local) ||
-          !any(shape.needles, [&](const std::string& needle) { return mentions(lower, needle); }))
-        continue;
+      if ((shape.is_local && !with_local) || !shape.may_be_in(lower)) continue;
       for (const std::string_view found : shape.pattern.groups_in(text)) {
         if ((!shape.is_weak || is_key_like(found)) && !not_secret_.occurs_in(found))
           spans.push_back({static_cast<std::size_t>(found.data() - text.data()), found.size(), secret_mask});
       }
     }
     return spans;
+  }
+
+  [[nodiscard]] bool may_be_in(std::string_view text) const {
+    return any(shapes_, [lower = lowered(text)](const Shape& shape) { return shape.may_be_in(lower); });
   }
 
   [[nodiscard]] bool is_too_common(std::string_view value) const { return too_common_.occurs_in(value); }
@@ -62,9 +70,38 @@ class Shapes {
   Pattern too_common_;
 };
 
+/// Variables that may hold a secret. Compiling the patterns for them would take a tenth of a check's time, so that
+/// waits until some output shares a piece with one.
+class PendingVariables {
+ public:
+  void add(const std::string& name, const std::string& value) {
+    add_once(assignments_, name + "=" + value);
+    for (std::size_t at = 0; at + piece <= value.size(); ++at) pieces_.insert(piece_at(value, at));
+  }
+
+  Strings take_if_shown_in(std::string_view text) {
+    for (std::size_t at = 0; !pieces_.empty() && at + piece <= text.size(); ++at) {
+      if (!pieces_.contains(piece_at(text, at))) continue;
+      pieces_.clear();
+      return std::exchange(assignments_, {});
+    }
+    return {};
+  }
+
+ private:
+  static constexpr std::size_t piece = 8;  // A shorter secret is too common to be remembered.
+  static std::size_t piece_at(std::string_view text, std::size_t at) {
+    return std::hash<std::string_view>()(text.substr(at, piece));
+  }
+
+  Strings assignments_;
+  std::unordered_set<std::size_t> pieces_;
+};
+
 struct NotedInputs {
   Shapes shapes;
-  std::mutex mutex;
+  std::recursive_mutex mutex;
+  PendingVariables pending;
   std::deque<std::string> secrets;
   std::map<std::string, std::string> variables;
   std::map<std::string, std::string> files;  ///< Only those with a secret.
@@ -103,8 +140,10 @@ bool is_lasting_variable(const std::string& name, const std::string& value) {
 void note_input(std::string_view text) { remember_secrets_of(text); }
 
 void note_variables(const std::map<std::string, std::string>& variables) {
-  for (const auto& [name, value] : variables) remember_secrets_of(name + "=" + value);
   const std::lock_guard lock(noted().mutex);
+  for (const auto& [name, value] : variables) {
+    if (noted().shapes.may_be_in(name + "=" + value)) noted().pending.add(name, value);
+  }
   noted().variables = variables;
 }
 
@@ -118,6 +157,7 @@ void note_file(const std::string& path, std::string_view text) {
 std::vector<Span> secrets_in(std::string_view text) {
   std::vector<Span> spans = noted().shapes.spans_in(text);
   const std::lock_guard lock(noted().mutex);
+  for (const std::string& assignment : noted().pending.take_if_shown_in(text)) remember_secrets_of(assignment);
   for (const std::string& secret : noted().secrets) {
     for (std::size_t at = text.find(secret); at != std::string_view::npos; at = text.find(secret, at + secret.size()))
       spans.push_back({at, secret.size(), secret_mask});
