@@ -39,7 +39,8 @@ bool Workload::uses_gpu() const {
 std::string subject_of(const Stack& stack, const Workload& workload) {
   const std::string label = workload.build.label();
   const bool has_namesake = any(stack.workloads, [&](const Workload& other) {
-    return other.build.label() == label && other.build.path != workload.build.path;
+    return other.build.name == workload.build.name && other.build.path != workload.build.path &&
+           other.build.label() == label;
   });
   return has_namesake ? label + " in " + workload.build.path : label;
 }
