@@ -125,8 +125,8 @@ class Restorer {
 
   // Last, since a folder may have been read-only.
   void restore_folder_modes() const {
-    for (auto each = new_folders_.rbegin(); each != new_folders_.rend(); ++each)
-      fs::permissions(each->first, static_cast<fs::perms>(each->second));
+    std::for_each(new_folders_.rbegin(), new_folders_.rend(),
+                  [](const auto& folder) { fs::permissions(folder.first, static_cast<fs::perms>(folder.second)); });
   }
 
  private:
@@ -219,8 +219,8 @@ void restore(const UndoRecord& record, const Listing& changes, const fs::path& k
       failures.push_back(message_of(error));
     }
   };
-  for (auto each = changes.rbegin(); each != changes.rend(); ++each)
-    attempt([&] { restorer.clear(each->first, each->second); });
+  std::for_each(changes.rbegin(), changes.rend(),
+                [&](const auto& change) { attempt([&] { restorer.clear(change.first, change.second); }); });
   for (const auto& change : changes) attempt([&] { restorer.put_back(change.first, change.second); });
   attempt([&] { restorer.restore_folder_modes(); });
   if (!failures.empty()) {

@@ -232,11 +232,11 @@ void UndoRecord::finish(Listing changes) {
   write_listing(folder_ / "after.list", changes);
   after_ = std::move(changes);
   std::error_code not_empty;
-  for (auto each = before_.rbegin(); each != before_.rend(); ++each) {
-    if (after_->contains(each->first)) continue;
-    fs::remove(link_path(each->first), not_empty);
-    fs::remove(copy_path(each->first), not_empty);
-  }
+  std::for_each(before_.rbegin(), before_.rend(), [&](const auto& each) {
+    if (after_->contains(each.first)) return;
+    fs::remove(link_path(each.first), not_empty);
+    fs::remove(copy_path(each.first), not_empty);
+  });
 }
 
 }  // namespace gpuvet

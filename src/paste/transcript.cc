@@ -126,9 +126,9 @@ std::string Transcript::quote_at(std::size_t offset) const {
   const std::vector<Span> secrets = secrets_in(raw);
   const std::string line = with_replacements(raw, secrets);
   std::size_t middle = offset - line_start;
-  for (auto each = secrets.rbegin(); each != secrets.rend(); ++each) {
-    if (each->start < middle) middle = each->start + each->replacement.size() + middle - std::min(middle, each->end());
-  }
+  std::for_each(secrets.rbegin(), secrets.rend(), [&](const Span& each) {
+    if (each.start < middle) middle = each.start + each.replacement.size() + middle - std::min(middle, each.end());
+  });
   const std::vector<HomeFolder> homes = home_folders_in(line);
   const auto place_to_cut = [&](std::size_t at, bool is_end) {
     for (const HomeFolder& home : homes) {
