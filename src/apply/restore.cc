@@ -217,11 +217,19 @@ void restore(const UndoRecord& record, const Listing& changes, const fs::path& k
       step();
     } catch (const fs::filesystem_error& error) {
       failures.push_back(message_of(error));
+      return false;
     }
+    return true;
   };
   std::for_each(changes.rbegin(), changes.rend(),
                 [&](const auto& change) { attempt([&] { restorer.clear(change.first, change.second); }); });
-  for (const auto& change : changes) attempt([&] { restorer.put_back(change.first, change.second); });
+  // What could not make way for a folder may be a link, which would lead that folder's files to another place.
+  Strings blocked;
+  for (const auto& change : changes) {
+    if (any(blocked, [&](const std::string& folder) { return is_inside(change.first, folder); })) continue;
+    if (!attempt([&] { restorer.put_back(change.first, change.second); }) && record.before(change.first).is_folder())
+      blocked.push_back(change.first);
+  }
   attempt([&] { restorer.restore_folder_modes(); });
   if (!failures.empty()) {
     throw Error(formatted("{}. The fix is only partly taken back{}. Remove the cause, then run gpuvet fix --undo again",

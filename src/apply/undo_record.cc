@@ -43,9 +43,15 @@ void reserve_space(const fs::path& folder) {
   replace_file(folder / "reserve", bytes);
 }
 
-bool has_children(const Listing& listing, const std::string& key) {
-  const auto next = listing.lower_bound(key + "/");
-  return next != listing.end() && next->first.starts_with(key + "/");
+// Whether all the files in a folder are new, and it is not just an empty folder that somebody made.
+bool is_filled_anew(const std::string& folder, const Listing& now, const Listing& changes) {
+  const std::string start = folder + "/";
+  const auto is_in_folder = [&](auto entry) { return entry != now.end() && entry->first.starts_with(start); };
+  for (auto each = now.lower_bound(start); is_in_folder(each); ++each) {
+    if (!each->second.is_folder() && !changes.contains(each->first)) return false;
+  }
+  const auto changed = changes.lower_bound(start);
+  return changed != changes.end() && changed->first.starts_with(start);
 }
 
 Listing numbered_trees_in(const fs::path& folder, std::size_t count) {
@@ -218,8 +224,8 @@ Listing UndoRecord::changes_in(const Listing& now, Authorship authorship) const 
     if (state.is_file() && authorship.knows(path) && !is_bytecode(key)) state.content = content_of(path);
     // pip renames what it is about to remove to ~NAME, and an interrupted one leaves it there.
     const bool is_put_away = mentions(key, "/~") && replaced_files.contains(state.id);
-    // A folder counts as made by whoever changed something in it. It is only ever deleted when it is empty.
-    state.is_from_fix = state.is_folder() ? has_children(changes, key) || name_of(key) == "__pycache__"
+    // No record lists folders, but one is only ever deleted when it is empty.
+    state.is_from_fix = state.is_folder() ? is_filled_anew(key, now, changes) || name_of(key) == "__pycache__"
                                           : is_bytecode(key) || is_put_away || authorship.wrote(path, state);
   }
   return changes;

@@ -80,8 +80,8 @@ Hook hook_for(Look& look, const Change& change) {
 bool tell_cost_of(const Hook& hook) {
   if (hook.edit.changes_search()) {
     print_error(
-        "note: while its variables need this correction, each Python of this environment starts twice, which "
-        "adds about 10 ms. Correct them in your shell to avoid that");
+        "note: while its variables need this correction, each Python of this environment starts twice. "
+        "Correct them in your shell to avoid that");
     return true;
   }
   if (!any(hook.preloads, [](const Preloads& each) { return each.modules.empty(); })) return false;

@@ -4,9 +4,10 @@ import json
 import os
 import re
 import shutil
+import sys
 
 import pytest
-from harness import A100, check, gpuvet, gpuvet_json, outline, run, site, snapshot
+from harness import A100, BUILD, check, gpuvet, gpuvet_json, outline, run, site, snapshot
 from samples import add_package, make_wheel, shadowed_venv
 
 # Every secret starts and ends with these letters, so that a part of one is found too.
@@ -83,6 +84,20 @@ def test_pasted_text(secret):
     error = "RuntimeError: CUDA error: no kernel image is available for execution on the device"
     text = f"{secret} pip install {TORCH}\nGPU: RTX 5090, driver 570.86 {secret}\n{error} {secret}\n"
     assert "****" in shown("explain", input=text, formats=REPORTS)
+
+
+def test_the_results_of_the_library():
+    code = (
+        "import ctypes as c, sys; lib = c.CDLL(sys.argv[1]); text = sys.stdin.buffer.read()\n"
+        "lib.gpuvet_explain.restype = lib.gpuvet_check_target.restype = c.c_void_p\n"
+        "lib.gpuvet_result_json.restype = lib.gpuvet_result_message.restype = c.c_char_p\n"
+        "for result in lib.gpuvet_explain(text, c.c_size_t(len(text))), lib.gpuvet_check_target(text, None, None):\n"
+        "    print(lib.gpuvet_result_json(c.c_void_p(result)), lib.gpuvet_result_message(c.c_void_p(result)))"
+    )
+    text = f"{TOKENS[0]} {URLS[0]} {TORCH}\nGPU: RTX 5090, driver 570.86"
+    result = run([sys.executable, "-c", code, BUILD / "libgpuvet.so"], input=text)
+    assert ["****" in line for line in result.stdout.splitlines()] == [True, True], result.stderr
+    assert not TRACE.search(result.stdout)
 
 
 def test_a_long_line_is_not_cut_inside_a_secret_or_a_home_folder():

@@ -196,6 +196,12 @@ def test_a_folder_that_the_installer_made_anew_gets_its_mode_back(venv):
     assert (gpuvet("fix", venv, "--undo").returncode, contents_of(venv)) == (0, before)
 
 
+def test_a_folder_that_the_user_closed_stays_closed(venv):
+    with installing(venv, "wait(); exit(1)"):
+        site(venv).chmod(0o700)
+    assert site(venv).stat().st_mode & 0o777 == 0o700
+
+
 def test_a_file_that_cannot_be_moved_does_not_stop_the_rest(venv):
     (venv / "bin/unreadable").touch(0)
     before = state_of(venv / "bin"), state_of(site(venv))
