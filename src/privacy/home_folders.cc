@@ -144,11 +144,14 @@ std::string HomeMask::command(std::string_view command) const {
     std::size_t start = span.start;
     starts_a_path(command, start);
     const std::string value = replaced(command.substr(span.start, span.size), "'\\''", "'");
-    const std::optional<Span> whole = expansion_for(command.substr(start, span.end() - start), command.substr(start));
+    const std::optional<Span> whole =
+        variable_expansion_for(command.substr(start, span.end() - start), command.substr(start));
     if (whole && !whole->replacement.starts_with("$(")) {
       span = {start, whole->size, whole->replacement};
-    } else if (const std::optional<Span> part = expansion_for(value, value)) {
+    } else if (const std::optional<Span> part = variable_expansion_for(value, value)) {
       span.replacement = part->replacement;
+    } else if (contains(owner_.users, value)) {
+      span.replacement = "$(id -un)";
     } else {
       span.replacement = span.replacement == "~" ? "$HOME" : formatted("${{NAME_OF_{}:?}}", span.replacement);
     }

@@ -167,7 +167,7 @@ std::vector<Span> secrets_in(std::string_view text) {
 
 std::string without_secrets(std::string_view text) { return with_replacements(text, secrets_in(text)); }
 
-std::optional<Span> expansion_for(std::string_view value, std::string_view text) {
+std::optional<Span> variable_expansion_for(std::string_view value, std::string_view text) {
   const std::lock_guard lock(noted().mutex);
   std::map<std::string, std::string>& variables = noted().variables;
   for (const char* name : {"HOME", "USER", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
@@ -182,24 +182,33 @@ std::optional<Span> expansion_for(std::string_view value, std::string_view text)
     if (!part)
       part = {0, value.size(), bytes_of(formatted("printf %s \"${}\"", name), whole.find(value), value.size())};
   }
-  for (const auto& [path, whole] : noted().files) {
-    const std::size_t at = whole.find(value);
-    if (part || at == std::string::npos) continue;
-    const auto line = std::count(whole.begin(), whole.begin() + static_cast<std::ptrdiff_t>(at), '\n') + 1;
-    part = {
-        0, value.size(),
-        bytes_of(formatted("sed -n {}p {}", line, shell_quoted(path)), at - (whole.rfind('\n', at) + 1), value.size())};
-  }
   return part;
 }
+
+namespace {
+
+std::optional<std::string> expansion_for_secret(const std::string& value) {
+  if (const std::optional<Span> variable = variable_expansion_for(value, value)) return variable->replacement;
+  const std::lock_guard lock(noted().mutex);
+  for (const auto& [path, whole] : noted().files) {
+    const std::size_t at = whole.find(value);
+    if (at == std::string::npos) continue;
+    const auto line = std::count(whole.begin(), whole.begin() + static_cast<std::ptrdiff_t>(at), '\n') + 1;
+    const std::size_t column = at - (whole.rfind('\n', at) + 1);
+    return bytes_of(formatted("sed -n {}p {}", line, shell_quoted(path)), column, value.size());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::string command_without_secrets(std::string_view command) {
   std::vector<Span> spans = secrets_in(command);
   Strings unknown;
   for (Span& span : spans) {
     const std::string value(command.substr(span.start, span.size));
-    if (const std::optional<Span> expansion = expansion_for(value, value)) {
-      span.replacement = expansion->replacement;
+    if (const std::optional<std::string> expansion = expansion_for_secret(value)) {
+      span.replacement = *expansion;
       continue;
     }
     add_once(unknown, value);

@@ -26,8 +26,8 @@ std::string without_secrets(std::string_view text);
 /// stops and asks for a variable.
 std::string command_without_secrets(std::string_view command);
 
-/// A shell expansion that gives `value`, or a longer start of `text`, from the noted variables and files. `text` starts
+/// A shell expansion that gives `value`, or a longer start of `text`, from the noted variables. `text` starts
 /// with `value`, and the span says how much of it is covered.
-std::optional<Span> expansion_for(std::string_view value, std::string_view text);
+std::optional<Span> variable_expansion_for(std::string_view value, std::string_view text);
 
 }  // namespace gpuvet

@@ -221,18 +221,21 @@ def test_a_wheel(tmp_path):
 
 
 def test_a_command_reads_a_catalogs_secret_from_that_file(venv, tmp_path):
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site/rows.toml").write_text(
+    folder = tmp_path / "home/alice/site"
+    folder.mkdir(parents=True)
+    (folder / "rows.toml").write_text(
         f'[[known_issue]]\nid = "x"\nwhen = {{ cudnn = "7" }}\nsummary = "see {URLS[7]}"\nsource = "t"\n'
         f'certainty = "confirmed"\nfixes = [{{ summary = "ours", command = "pip install -i {URLS[0]} toy" }}]\n'
         f'[sources]\nt = "{URLS[8]}"\n'
     )
-    option = ("--catalog", tmp_path / "site")
+    option = ("--catalog", folder)
     assert "****" in everything_about(venv, *option)
     command = check(venv, *T4, *option).command_of("known-issue")
     assert words_of(command, tmp_path) == ["pip", "install", "-i", URLS[0], "toy"]
-    assert commands_in(gpuvet("check", venv, *T4, *option, "--format", "markdown").stdout) == [command]
-    (tmp_path / "site/rows.toml").write_text(f'[[known_issue]]\nid = "{URLS[0]}"\n"{TOKENS[0]}" = 1\n')
+    env = {"USER": "alice"}
+    (posted,) = commands_in(gpuvet("check", venv, *T4, *option, "--format", "markdown", env=env).stdout)
+    assert "home/alice" not in posted and words_of(posted, tmp_path, env) == words_of(command, tmp_path)
+    (folder / "rows.toml").write_text(f'[[known_issue]]\nid = "{URLS[0]}"\n"{TOKENS[0]}" = 1\n')
     assert "rows.toml" in shown("check", venv, *option)
 
 
