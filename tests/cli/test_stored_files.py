@@ -141,6 +141,14 @@ def test_a_snapshot_lends_its_machine(name, capabilities, driver):
     assert ([gpu["capability"] for gpu in found["gpus"]], found["driver"]["kernel"]) == (capabilities, driver)
 
 
+def test_a_snapshot_from_a_real_h200_replays_as_that_machine_behaved():
+    """0.1.0 took it. PyTorch, JAX and CuPy ran there, and PyTorch failed with these variables."""
+    h200 = ROOT / "tests/fixtures/h200/snapshot.json"
+    assert [check(h200, "--import", module).verdict for module in ("torch", "jax", "cupy")] == ["ok"] * 3
+    for variable in ("CUDA_VISIBLE_DEVICES=", "CUDA_VISIBLE_DEVICES=99", "CUDA_FORCE_PTX_JIT=1"):
+        assert check(h200, "--import", "torch", "--env", variable).verdict == "broken"
+
+
 def test_one_snapshot_is_judged_on_the_machine_of_another():
     assert {"gpu-too-old", "driver-too-old"} <= set(check(stored("torch"), "--machine", stored("machine")).faults)
 
