@@ -122,8 +122,8 @@ void Wishes::add_file(FileSystem& files, const std::string& path, int depth) {
     if (file.size() > largest_file) throw Error("it is larger than 4 MiB");
     const std::string bytes = file.read(0, file.size());
     text = decoded(bytes);
-    note_input(text);
     note_file(path, bytes);
+    if (text != bytes) note_input(text);  // In UTF-16, only the decoded text shows its secrets.
     if (text.find('\0') != std::string::npos) throw Error("it is not text");
   } catch (const Error& error) {
     throw Error(formatted("cannot read {}: {}", path, error.what()));

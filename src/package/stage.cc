@@ -47,7 +47,7 @@ void Stage::copy_in(const std::string& input) {
   }
   each_entry(input, [&](const Entry& entry) {
     const std::string name = installed_path(entry.name);
-    require_inside(name);
+    if (!entry.link.empty()) require_inside(name);
     if (entry.link.starts_with('/') && is_inside(normalized(entry.link), input))
       return replace_link(
           path_of(name),

@@ -32,7 +32,7 @@ bool is_one_of(std::string_view text, std::size_t at, std::string_view character
   return at < text.size() && mentions(characters, text.substr(at, 1));
 }
 
-// Not in a URL, and not a folder of a project such as src/users.
+// Whether `at` lies in a path that is not in a URL or an installed package. If so, it is moved to that path's start.
 bool starts_a_path(std::string_view text, std::size_t& at) {
   const std::size_t word = text.find_last_of(" \t\n'\"(=", at) + 1;
   if (mentions(text.substr(word, at - word), "://") && !text.substr(word).starts_with("file:")) return false;
