@@ -58,7 +58,7 @@ void read_entry(const FileTree& files, const ArchiveEntry& entry, const Catalog&
   const std::string path = installed_path(entry.name);
   const bool is_top_metadata = entry.on_disk.empty() && std::count(path.begin(), path.end(), '/') == 1;
   if (!entry.link.empty()) {
-    distribution.links[path] = normalized(path_in("/" + folder_of(path), entry.link)).substr(1);
+    distribution.links[path] = rooted(path_in("/" + folder_of(path), entry.link)).substr(1);
   } else if (is_top_metadata && path.ends_with(".dist-info/METADATA")) {
     texts.metadata = text_of(entry);
   } else if (is_top_metadata && path.ends_with(".dist-info/variant.json")) {

@@ -9,7 +9,7 @@
 namespace gpuvet {
 namespace {
 
-std::string entry_name(const std::string& path) { return normalized(path.substr(path.rfind("!/") + 1)); }
+std::string entry_name(const std::string& path) { return rooted(path.substr(path.rfind("!/") + 1)); }
 
 }  // namespace
 

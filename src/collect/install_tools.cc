@@ -13,7 +13,7 @@ std::string conda_program(FileSystem& files, const Scenario& scenario) {
   // An activated shell has conda as a function, and its path in a variable.
   for (const char* variable : {"CONDA_EXE", "MAMBA_EXE"}) {
     std::string path = value_of(scenario.variables, variable);
-    if (path.starts_with('/') && files.is_file(path)) return path;
+    if (is_absolute(path) && files.is_file(path)) return path;
   }
   return "conda";
 }

@@ -49,7 +49,7 @@ Strings system_cuda_folders(FileInventory& inventory, const Scenario& scenario) 
   FileSystem& files = inventory.files();
   Strings prefixes;
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (value_of(scenario.variables, name).starts_with('/')) prefixes.push_back(value_of(scenario.variables, name));
+    if (is_absolute(value_of(scenario.variables, name))) prefixes.push_back(value_of(scenario.variables, name));
   }
   if (const std::optional<std::string> nvcc = find_on_path(files, "nvcc", scenario))
     prefixes.push_back(folder_of(folder_of(*nvcc)));

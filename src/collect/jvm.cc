@@ -67,7 +67,7 @@ class ClassPath {
       const std::optional<Strings> fields = name.starts_with("META-INF/") ? merged.first_in(name) : std::nullopt;
       if (!fields || !artifact_of_jar(fields->at(2) + "-1.jar")) continue;
       artifacts_.push_back({fields->at(1), fields->at(2),
-                            version.capture(File(jar.open(normalized(name))).read_start(4096)).value_or(""), "", path});
+                            version.capture(File(jar.open(rooted(name))).read_start(4096)).value_or(""), "", path});
     }
   }
 

@@ -32,16 +32,15 @@ std::optional<std::string> matlab_for(FileInventory& inventory, const Strings& m
          object == nullptr ? Strings() : words(object->runpath.value_or(object->rpath.value_or("")), ":")) {
       roots.push_back(folder_of(folder_of(normalized(replaced(entry, "$ORIGIN", folder_of(mex))))));
     }
-    for (std::string above = folder_of(mex); above != "/"; above = folder_of(above)) roots.push_back(above);
+    for (std::string above = folder_of(mex); !is_top(above); above = folder_of(above)) roots.push_back(above);
   }
   for (const std::string& pattern : inventory.catalog().places.matlab) {
     Strings installs = files.glob("/", pattern);
     std::sort(installs.rbegin(), installs.rend());
     append(roots, installs);
   }
-  const std::string* root = find_first(roots, [&](const std::string& each) {
-    return each.starts_with('/') && files.is_folder(path_in(each, binaries));
-  });
+  const std::string* root = find_first(
+      roots, [&](const std::string& each) { return is_absolute(each) && files.is_folder(path_in(each, binaries)); });
   return root != nullptr ? std::optional(normalized(*root)) : std::nullopt;
 }
 

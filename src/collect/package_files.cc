@@ -190,7 +190,8 @@ std::vector<const PackageLibrary*> PackageFiles::closure_of(const PackageLibrary
 }
 
 std::string PackageFiles::relative(const std::string& path) const {
-  return is_inside(path, root) && path != root ? path.substr(root.size() + (root == "/" ? 0 : 1)) : name_of(path);
+  return is_inside(path, root) && path != root ? path.substr(root.size() + (root.ends_with('/') ? 0 : 1))
+                                               : name_of(path);
 }
 
 bool is_python_module(const std::string& path) {

@@ -35,7 +35,7 @@ Strings pyenv_versions(FileSystem& files, const std::string& root, const Scenari
   Strings versions = words(value_of(scenario.variables, "PYENV_VERSION"), ":");
   for (std::string folder = scenario.working_folder; versions.empty(); folder = folder_of(folder)) {
     versions = words(files.read_text(path_in(folder, ".python-version")).value_or(""));
-    if (folder == "/") break;
+    if (is_top(folder)) break;
   }
   return versions.empty() ? words(files.read_text(path_in(root, "version")).value_or("")) : versions;
 }

@@ -37,14 +37,14 @@ bool link_leads_out(const ArchiveEntry& entry) {
       kept.push_back(part);
     }
   }
-  return entry.link.starts_with('/') || climbs_out(join(kept, "/"));
+  return is_absolute(entry.link) || climbs_out(join(kept, "/"));
 }
 
 // A hard link names its target from the top of the archive, and a symbolic link from its own folder.
 std::string as_symbolic_link(const std::string& name, const std::string& target) {
   if (climbs_out(target)) return "/";
-  const Strings from = words(folder_of(normalized(name)), "/");
-  const Strings to = words(normalized(target), "/");
+  const Strings from = words(folder_of(rooted(name)), "/");
+  const Strings to = words(rooted(target), "/");
   const auto [rest_of_from, rest_of_to] = std::mismatch(from.begin(), from.end(), to.begin(), to.end());
   Strings way(static_cast<std::size_t>(from.end() - rest_of_from), "..");
   way.insert(way.end(), rest_of_to, to.end());
@@ -84,7 +84,7 @@ void each_in_tar(const File& file, ArchiveLimits& limits, const VisitEntry& visi
     ArchiveEntry entry = {tar.name(), tar.size(), tar.is_executable(), tar.link_target(), read};
     if (!tar.hard_link_target().empty()) entry.link = as_symbolic_link(entry.name, tar.hard_link_target());
     limits.admit(entry);
-    entry.name = normalized(entry.name).substr(1);
+    entry.name = rooted(entry.name).substr(1);
     if (archive_entry_filetype(tar.header()) == AE_IFREG || !entry.link.empty()) visit(entry);
   }
 }
@@ -96,7 +96,7 @@ void each_in_zip(const FileTree& files, const File& file, bool is_conda, const V
   for (std::size_t i = 0; i < zip.entries().size(); ++i) {
     const ZipEntry& stored = zip.entries()[i];
     // A link is a file that holds its target, which is how pip and Java unpack it.
-    const ArchiveEntry entry = {normalized(stored.name).substr(1), stored.size, stored.is_executable, "",
+    const ArchiveEntry entry = {rooted(stored.name).substr(1), stored.size, stored.is_executable, "",
                                 [&](const TakePiece& take) { zip.read(i, take); }};
     if (is_conda && stored.name.ends_with(".tar.zst")) {
       if (const std::optional<File> tar = unpacked(files, entry, [](std::string_view /*start*/) { return true; }))

@@ -18,6 +18,14 @@ void FileSystem::focus_on(const std::string& folder) {
   if (focused_) tree_ = focused_.get();
 }
 
+std::string FileSystem::top_of(const std::string& path) const {
+  return has_drives() && is_absolute(path) ? std::string(root_of(path)) : "/";
+}
+
+std::string FileSystem::plain(const std::string& path) const {
+  return path.starts_with('/') && !has_drives() ? rooted(path) : normalized(path);
+}
+
 const LinkStatus& FileSystem::link_at(const std::string& path) const {
   const auto [known, is_new] = links_.try_emplace(path);
   if (is_new) known->second = path == "/" ? LinkStatus{.exists = true} : tree_->read_link(root_ + path);
@@ -26,9 +34,15 @@ const LinkStatus& FileSystem::link_at(const std::string& path) const {
 
 std::optional<std::string> FileSystem::follow_links(const std::string& path) const {
   constexpr int most_links = 40;  // Linux's own limit
-  Strings pending = words(path, "/");
-  std::reverse(pending.begin(), pending.end());
   std::string done = "/";
+  Strings pending;
+  const auto go_to = [&](const std::string& place) {
+    const std::string top = top_of(place);
+    if (place.starts_with(top)) done = top;
+    const Strings parts = words(place.substr(place.starts_with(top) ? top.size() : 0), "/");
+    pending.insert(pending.end(), parts.rbegin(), parts.rend());
+  };
+  go_to(path);
   for (int links = 0; !pending.empty();) {
     const std::string next = normalized(path_in(done, pending.back()));
     pending.pop_back();
@@ -40,9 +54,7 @@ std::optional<std::string> FileSystem::follow_links(const std::string& path) con
       continue;
     }
     if (++links > most_links) return std::nullopt;
-    if (target->starts_with('/')) done = "/";
-    const Strings parts = words(*target, "/");
-    pending.insert(pending.end(), parts.rbegin(), parts.rend());
+    go_to(*target);
   }
   return done;
 }
@@ -61,15 +73,15 @@ std::optional<std::string> FileSystem::link_target(const std::string& path) cons
 }
 
 std::string FileSystem::tidy(const std::string& path) {
-  std::string plain = normalized(path);
-  if (!mentions(path, "/../") || status(folder_of(plain)).id == status(folder_of(path)).id) return plain;
+  std::string shortest = plain(path);
+  if (!mentions(path, "/../") || status(folder_of(shortest)).id == status(folder_of(path)).id) return shortest;
   return path_in(real_path(folder_of(path)), name_of(path));
 }
 
 // Blames the folder that shuts us out, once, rather than every name tried inside it.
 void FileSystem::report_denied(std::string path) {
-  while (path.size() > 1 && !tree_->status(in_tree(path)).exists()) path = folder_of(path);
-  report(normalized(path), "permission denied");
+  while (!is_top(path) && !tree_->status(in_tree(path)).exists()) path = folder_of(path);
+  report(plain(path), "permission denied");
 }
 
 const FileStatus& FileSystem::status(const std::string& path) {
@@ -80,7 +92,7 @@ const FileStatus& FileSystem::status(const std::string& path) {
   const std::string real = in_tree(path);
   known = real.empty() ? FileStatus{FileKind::link_loop} : tree_->status(real);
   if (known.kind == FileKind::denied) report_denied(path);
-  if (known.kind == FileKind::link_loop) report(normalized(path), "its links form a loop");
+  if (known.kind == FileKind::link_loop) report(plain(path), "its links form a loop");
   if (!known.problem.empty()) report(path, known.problem);
   return known;
 }
@@ -90,7 +102,7 @@ FileStatus FileSystem::search(const std::string& path) {
   constexpr std::uint64_t largest_listed = 16U << 10U;
   const std::string folder = folder_of(path);
   const FileStatus& parent = status(folder);
-  if (parent.kind != FileKind::folder || parent.size > largest_listed) return status(path);
+  if (parent.kind != FileKind::folder || parent.size > largest_listed || tree_->is_windows_disk()) return status(path);
   Folder& known = folders_[parent.id];
   if (known.misses >= misses_worth_a_listing && known.problem.empty() && !known.index.contains(name_of(path)))
     return {};
@@ -172,13 +184,15 @@ const Strings& FileSystem::list(const std::string& folder) {
   static const Strings none;
   if (!is_folder(folder)) return none;
   const Folder& known = read_folder(folder);
-  if (!known.problem.empty()) report(normalized(folder), known.problem);
+  if (!known.problem.empty()) report(plain(folder), known.problem);
   return known.names;
 }
 
 Strings FileSystem::glob(const std::string& folder, const std::string& pattern) {
-  Strings found = {pattern.starts_with('/') ? "/" : folder};
-  for (const std::string& part : words(pattern, "/")) {
+  const std::string top = top_of(pattern);
+  const bool is_from_top = pattern.starts_with(top);
+  Strings found = {is_from_top ? top : folder};
+  for (const std::string& part : words(pattern.substr(is_from_top ? top.size() : 0), "/")) {
     const bool is_plain = part.find_first_of("*?[") == std::string::npos;
     Strings deeper;
     for (const std::string& parent : found) {

@@ -90,6 +90,10 @@ class FileSystem {
     std::unordered_set<std::string_view> index;  ///< Of `names`, for `search`.
   };
 
+  [[nodiscard]] bool has_drives() const { return !is_image_ && tree_->is_windows_disk(); }
+  /// These two are `root_of` and `normalized`, but know that Linux takes //usr/lib for /usr/lib.
+  [[nodiscard]] std::string top_of(const std::string& path) const;
+  [[nodiscard]] std::string plain(const std::string& path) const;
   const LinkStatus& link_at(const std::string& path) const;
   [[nodiscard]] std::optional<std::string> follow_links(const std::string& path) const;
   /// Empty if its links form a loop.

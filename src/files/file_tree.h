@@ -47,6 +47,9 @@ class FileTree {
   /// True if it takes any path, as the kernel does, which saves a call for each part of the path.
   [[nodiscard]] virtual bool follows_links() const { return false; }
 
+  /// True for Windows' own disk. Its paths may start with C:/ or //server/share, and its names ignore case.
+  [[nodiscard]] virtual bool is_windows_disk() const { return false; }
+
   [[nodiscard]] virtual FileStatus status(const std::string& path) const = 0;
   /// The last part of `path` may be a link.
   [[nodiscard]] virtual LinkStatus read_link(const std::string& path) const = 0;

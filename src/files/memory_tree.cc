@@ -124,7 +124,7 @@ IndexedTree::NodeNumber IndexedTree::put(Place place, const Node& node) {
 // Makes the folders above `path`, and follows the links among them.
 IndexedTree::Place IndexedTree::make_place(std::string_view path) {
   constexpr int most_links = 40;  // Linux's own limit
-  const std::string plain = normalized(path);
+  const std::string plain = rooted(path);
   std::string folder_path = folder_of(plain);
   if (folder_path == last_folder_path_) return {last_folder_, name_of(plain)};
   Strings pending = words(folder_path, "/");

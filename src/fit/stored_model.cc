@@ -131,7 +131,7 @@ class ModelReader {
     std::set<std::string> names;
     for (const Document& shard : index["weight_map"].items()) {
       const std::string& name = shard.text();
-      if (name.empty() || name.starts_with('/') || mentions("/" + name, "/../") || name.find('\0') != std::string::npos)
+      if (name.empty() || is_absolute(name) || mentions("/" + name, "/../") || name.find('\0') != std::string::npos)
         refuse("it names a shard that is not inside the model's folder");
       names.insert(name);
       if (names.size() > most_shards) refuse("it names more than 2,000 shards");

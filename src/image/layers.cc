@@ -37,7 +37,7 @@ void add_layer(TarTree& tree, const File& layer, Decompressor& decompressor, con
   std::optional<File> tar;
   std::deque<TarEntry> entries;
   each_in_tarball(layer, TarEndMark::optional, decompressor, on_percent, [&](const File& plain, TarEntry entry) {
-    const std::string path = normalized(entry.name);
+    const std::string path = rooted(entry.name);
     const std::string name = name_of(path);
     if (name == ".wh..wh..opq") return tree.empty_in_index(folder_of(path));
     if (!name.starts_with(whiteout)) {

@@ -27,7 +27,7 @@ void LikelyReads::keep_headers(const TarEntry& entry) {
   static const Strings patterns = built_in_files("containers.toml").front().parse()["layers"]["read_early"].texts();
   constexpr std::uint64_t largest_record = 4U << 20U;
   if (entry.kind != TarEntry::Kind::file || !entry.runs.empty()) return;
-  const std::string path = normalized(entry.name);
+  const std::string path = rooted(entry.name);
   if (entry.size <= largest_record && matches_any(patterns, path)) {
     decompressor_->keep(entry.stored_at, entry.size);
   } else if (mentions(name_of(path), ".so") && !mentions(path, "/gconv/") && entry.size >= page_size) {

@@ -23,7 +23,7 @@ struct ListedImage {
 
 File open_part(FileSystem& files, const std::string& path) {
   try {
-    return files.open(normalized(path));
+    return files.open(rooted(path));
   } catch (const Error& error) {
     throw Error(formatted("cannot read its {}: {}", path, error.what()));
   }
@@ -98,7 +98,7 @@ ImageConfiguration read_configuration(FileSystem& files, const std::string& path
     throw Error(formatted("it is an image for {}, and only those for Linux can be checked", system));
   const Document& process = whole["config"];
   const Strings entrypoint = process["Entrypoint"].texts();
-  return {process["Env"].texts(), process["User"].text(), normalized(process["WorkingDir"].text()),
+  return {process["Env"].texts(), process["User"].text(), rooted(process["WorkingDir"].text()),
           entrypoint.empty() ? "" : entrypoint.front()};
 }
 

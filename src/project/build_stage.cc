@@ -14,7 +14,7 @@ Variables BuildStage::all_variables() const {
 }
 
 std::optional<std::string> BuildStage::source_of(const std::string& path, FileSystem& files) const {
-  const std::string wanted = normalized(path_in(folder, path));
+  const std::string wanted = rooted(path_in(folder, path));
   for (std::size_t i = copies.size(); i-- > 0;) {
     const auto& [destination, source] = copies[i];
     if (source.empty() && glob_matches(destination, wanted)) break;
@@ -26,7 +26,7 @@ std::optional<std::string> BuildStage::source_of(const std::string& path, FileSy
 }
 
 void BuildStage::overwrite(const std::string& path, const std::optional<std::string>& source) {
-  if (!copies.empty()) copies.emplace_back(normalized(path_in(folder, path)), source.value_or(""));
+  if (!copies.empty()) copies.emplace_back(rooted(path_in(folder, path)), source.value_or(""));
 }
 
 void BuildStage::add_packages_of(const Lock& other) {

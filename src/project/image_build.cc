@@ -37,7 +37,7 @@ std::string find_context(const std::vector<Instruction>& instructions, FileSyste
   std::pair<std::ptrdiff_t, std::string> best = {0, folder};
   for (int level = 0; level < most_levels; ++level, folder = folder_of(folder)) {
     const std::ptrdiff_t count = std::count_if(sources.begin(), sources.end(), [&](const std::string& path) {
-      return !files.glob(folder, normalized("/" + path).substr(1)).empty();
+      return !files.glob(folder, rooted("/" + path).substr(1)).empty();
     });
     if (count > best.first) best = {count, folder};
     if (files.exists(path_in(folder, ".git")) || (level == 0 && count == std::ssize(sources))) break;
@@ -68,7 +68,7 @@ class ImageBuild {
     if (keyword == "env") set_variables(instruction, stage);
     if (keyword == "workdir")
       stage.folder =
-          normalized(path_in(stage.folder, expanded(std::string(trimmed(instruction.text)), stage.all_variables())));
+          rooted(path_in(stage.folder, expanded(std::string(trimmed(instruction.text)), stage.all_variables())));
     if (keyword == "copy" || keyword == "add") copy(instruction, stage);
     if (keyword == "run") run(instruction, stage);
   }
@@ -147,7 +147,7 @@ class ImageBuild {
                          BuildStage& stage) const {
     FileSystem& files = *inputs_->files;
     // Docker keeps every source inside the context.
-    const std::string relative = normalized("/" + source).substr(1);
+    const std::string relative = rooted("/" + source).substr(1);
     for (const std::string& path : relative.empty() ? Strings{context_} : files.glob(context_, relative))
       stage.copies.emplace_back(
           is_into_folder && !files.is_folder(path) ? path_in(destination, name_of(path)) : destination, path);
@@ -155,7 +155,7 @@ class ImageBuild {
 
   static void copy_from_stage(const BuildStage& other, const std::string& source, const std::string& destination,
                               BuildStage& stage) {
-    const std::string path = normalized("/" + source);
+    const std::string path = rooted("/" + source);
     const auto overlaps = [&](const std::string& folder) { return is_inside(folder, path) || is_inside(path, folder); };
     const bool holds_packages = any(other.environments, overlaps) ||
                                 contains(Strings{"/", "/usr", "/usr/local", "/usr/local/lib", "/opt", "/root"}, path) ||
@@ -178,7 +178,7 @@ class ImageBuild {
     Strings paths;
     for (const std::string& word : docker_words(instruction.text)) paths.push_back(expanded(word, variables));
     if (paths.size() < 2) return;
-    const std::string destination = normalized(path_in(stage.folder, paths.back()));
+    const std::string destination = rooted(path_in(stage.folder, paths.back()));
     const bool is_into_folder = paths.size() > 2 || matches_any({"*/", ".", "*/.", ".."}, paths.back()) ||
                                 is_inside(stage.folder, destination) ||
                                 (!mentions(name_of(destination), ".") && mentions(name_of(paths.front()), "."));
@@ -202,7 +202,7 @@ class ImageBuild {
       for (const std::string& field : words(expanded(flag.substr(flag.find('=') + 1), stage.all_variables()), ","))
         fields[field.substr(0, field.find('='))] = field.substr(field.find('=') + 1);
       const std::string target =
-          normalized(path_in(stage.folder, fields["target"] + fields["dst"] + fields["destination"]));
+          rooted(path_in(stage.folder, fields["target"] + fields["dst"] + fields["destination"]));
       const std::string source = fields["source"] + fields["src"];
       if (fields["type"] != "bind") continue;
       if (fields["from"].empty()) copy_from_context(source, target, false, stage);

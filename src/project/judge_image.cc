@@ -109,7 +109,7 @@ void check_stubs(const BuildStage& stage, LockedStack& locked) {
   const Added* link = find_first(stage.stub_links, [&](const Added& each) {
     return mentions(each.name, "/stubs/")
                ? stubs != path.end()
-               : any(path, [&](const std::string& folder) { return normalized("/" + folder) == folder_of(each.name); });
+               : any(path, [&](const std::string& folder) { return rooted("/" + folder) == folder_of(each.name); });
   });
   if (link == nullptr && stubs == path.end()) return;
   const bool may_follow_driver = std::any_of(path.begin(), stubs, [](const std::string& folder) {

@@ -20,7 +20,7 @@ std::string shown(Location place, const Lock& lock) {
   std::string way_up;
   std::string top = folder_of(lock.path);
   for (; !is_inside(place.file, top) && top != folder_of(top); top = folder_of(top)) way_up += "../";
-  if (top != "/") place.file = way_up + place.file.substr(top.size() + 1);
+  if (!is_top(top)) place.file = way_up + place.file.substr(top.size() + 1);
   return place.str();
 }
 

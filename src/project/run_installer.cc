@@ -118,7 +118,7 @@ class InstallerCall {
 
   // It does not see the packages of the base image.
   void make_environment(const std::string& path) {
-    stage_->environments.push_back(normalized(path_in(stage_->folder, path)));
+    stage_->environments.push_back(rooted(path_in(stage_->folder, path)));
     if (!arguments_.has({"--system-site-packages"}))
       std::erase_if(stage_->lock.packages, [](const LockedPackage& each) { return each.is_from_image; });
     take_python(arguments_.values({"-p", "--python"}));
@@ -141,7 +141,7 @@ class InstallerCall {
     const bool compiles = setup && mentions(text_of_file(*inputs_->files, *setup), "CUDAExtension");
     const bool is_declared = manifest && (!setup || mentions(text_of_file(*inputs_->files, *manifest), "[project]"));
     const SourceBuild* known =
-        source_build_of(package_of_repository(canonical_name(name_of(normalized(path_in(stage_->folder, folder))))));
+        source_build_of(package_of_repository(canonical_name(name_of(rooted(path_in(stage_->folder, folder))))));
     if (compiles || !is_declared)
       add_compilation(*command_, command_->shown(), known,
                       known != nullptr || (compiles && variable("FORCE_CUDA") == "1"), *stage_);
@@ -205,7 +205,7 @@ class InstallerCall {
       stage_->pip_settings[mentions(setting[2], "extra") ? "PIP_EXTRA_INDEX_URL" : "PIP_INDEX_URL"] = setting[3];
     if (!verb_is({"install", "sync", "wheel"})) return;
     for (const std::string& path : arguments_.values({"-t", "--target", "--prefix", "--root"}))
-      stage_->environments.push_back(normalized(path_in(stage_->folder, path)));
+      stage_->environments.push_back(rooted(path_in(stage_->folder, path)));
     add_indexes();
     for (std::size_t i = 1; i < arguments_.operands.size(); ++i)
       verb_is({"sync"}) ? add_file(arguments_.operands[i], false) : add_operand(arguments_.operands[i]);
@@ -277,7 +277,7 @@ class InstallerCall {
       const std::string own = variable("UV_PROJECT_ENVIRONMENT");
       make_environment(own.empty() ? path_in(folder, ".venv") : own);
     }
-    stage_->environments.push_back(normalized(path_in(folder, tool == "pixi" ? ".pixi" : ".venv")));
+    stage_->environments.push_back(rooted(path_in(folder, tool == "pixi" ? ".pixi" : ".venv")));
     Selection selection = {inputs_->platform, stage_->lock.python};
     selection.parts = {words(join(arguments_.values({"--extra", "-E", "--extras"}), " "), " ,"),
                        words(join(arguments_.values({"--group", "--with"}), " "), " ,")};

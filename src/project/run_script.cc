@@ -251,7 +251,7 @@ class Shell {
     if (command.words.empty()) return;
     const Strings& words = command.words;
     if (words.front() == "cd" && words.size() > 1) {
-      stage_->folder = normalized(path_in(stage_->folder, words[1]));
+      stage_->folder = rooted(path_in(stage_->folder, words[1]));
     } else if (!run_installer(command, *inputs_, *stage_) && !run_other_script(command)) {
       note_changed_files(command);
       run_system_command(command, *stage_);

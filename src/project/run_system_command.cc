@@ -34,8 +34,7 @@ void run_nvidia_installer(const Command& command, const std::string& file, Build
 void follow_stub(const Command& command, BuildStage& stage) {
   Strings paths;
   for (const std::string& word : command.words) {
-    if (!word.starts_with('-') && &word != command.words.data())
-      paths.push_back(normalized(path_in(stage.folder, word)));
+    if (!word.starts_with('-') && &word != command.words.data()) paths.push_back(rooted(path_in(stage.folder, word)));
   }
   if (name_of(command.words.front()) == "rm" || name_of(command.words.front()) == "unlink") {
     std::erase_if(stage.stub_links, [&](const Added& link) {

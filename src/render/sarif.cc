@@ -119,7 +119,7 @@ class SarifLog {
 
   /// A path inside an image names no file of this machine, so the image stands for it.
   [[nodiscard]] Location locate(const std::optional<Location>& place, const std::string& target) const {
-    if (input_.root.empty() && place && place->file.starts_with('/')) return {normalized(place->file), place->line};
+    if (input_.root.empty() && place && is_absolute(place->file)) return {normalized(place->file), place->line};
     return {normalized(path_in(input_.working_folder, input_.root.empty() ? target : input_.root))};
   }
 

@@ -148,8 +148,7 @@ Findings judge_workload(const RuleInput& input) {
   soften_for_working_gpus(input, findings);
   for (Finding& finding : findings.list) {
     finding.subject.workload = ref_to(input.stack(), input.workload());
-    if (const std::string* path =
-            find_first(finding.files, [](const std::string& file) { return file.starts_with('/'); }))
+    if (const std::string* path = find_first(finding.files, [](const std::string& file) { return is_absolute(file); }))
       finding.place = {*path};
   }
   return findings;

@@ -95,7 +95,7 @@ std::string type_key(Machine machine) {
   forget_particulars(machine);
   std::sort(machine.gpus.begin(), machine.gpus.end(), [](const Gpu& a, const Gpu& b) { return a.name < b.name; });
   // Paths are left out: where a fact was read makes no difference.
-  const Codec::Filter no_paths = [](const std::string& text) { return text.starts_with('/') ? "/" : text; };
+  const Codec::Filter no_paths = [](const std::string& text) { return is_absolute(text) ? "/" : text; };
   Codec io(no_paths);
   convert(io, machine);
   return to_json(io.take());

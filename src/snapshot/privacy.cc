@@ -79,11 +79,11 @@ class Aliases {
     const std::string parent = folder_of(folder);
     if (mentions(name_of(folder), "USER")) return false;
     if (homes.occurs_in(parent) || shelf.occurs_in(parent)) return true;
-    return parent != "/" && tells_of_somebody(name_of(folder)) && any(owner_->homes, [&](const std::string& own) {
-             const std::string above = folder_of(own);
-             return contains(owner_->users, name_of(own)) &&
-                    (parent == above || (homes.occurs_in(folder_of(above)) && folder_of(parent) == folder_of(above)));
-           });
+    return !is_top(parent) && tells_of_somebody(name_of(folder)) && any(owner_->homes, [&](const std::string& own) {
+      const std::string above = folder_of(own);
+      return contains(owner_->users, name_of(own)) &&
+             (parent == above || (homes.occurs_in(folder_of(above)) && folder_of(parent) == folder_of(above)));
+    });
   }
 
   // Each name is asked for once: the answer may come from a server.

@@ -57,8 +57,9 @@ class Recorder {
 
   // `path` with its links followed, each of which is recorded.
   std::string follow(const std::string& path) {
-    std::string done = "/";
-    for (const std::string& part : words(path, "/")) {
+    const std::string_view root = root_of(path);
+    std::string done = root.empty() ? "/" : std::string(root);
+    for (const std::string& part : words(path.substr(root.size()), "/")) {
       const auto [step, is_new] = real_paths_.try_emplace(normalized(path_in(done, part)));
       if (is_new) step->second = inventory_->real_path(step->first);
       if (is_new && step->second != step->first) record_.links.push_back({step->first, step->second});
@@ -73,7 +74,7 @@ class Recorder {
 
   void note_relative(const std::string& list) {
     for (const std::string& entry : list.empty() ? Strings() : split(list, ":;")) {
-      if (!entry.empty() && entry != "." && !entry.starts_with('/') && !entry.starts_with('$'))
+      if (!entry.empty() && entry != "." && !is_absolute(entry) && !entry.starts_with('$'))
         record_.working_folder = scenario_->working_folder;
     }
   }

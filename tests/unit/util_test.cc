@@ -5,9 +5,29 @@
 #include "helpers.h"
 #include "os/disk.h"
 #include "util/error.h"
+#include "util/path.h"
 
 namespace gpuvet {
 namespace {
+
+TEST(Path, KeepsADriveOrAShareAsItsRoot) {
+  const std::string_view rows[][3] = {{"/a/../../b//c/", "/", "/b/c"},
+                                      {"///a/b", "/", "/a/b"},
+                                      {"//a/../b", "/", "/b"},
+                                      {"C:/a/../../b/./c", "C:/", "C:/b/c"},
+                                      {"C:/a/..", "C:/", "C:/"},
+                                      {"//server/share/a/../../b", "//server/share", "//server/share/b"},
+                                      {"C:a", "", "/C:a"}};
+  for (const auto& [path, root, plain] : rows) {
+    EXPECT_EQ(root_of(path), root);
+    EXPECT_EQ(is_absolute(path), !root.empty());
+    EXPECT_EQ(normalized(path), plain);
+  }
+  EXPECT_EQ(rooted("//a/b"), "/a/b");
+  EXPECT_EQ(path_in("C:/a", "D:/b"), "D:/b");
+  EXPECT_EQ(folder_of("C:/a"), "C:/");
+  EXPECT_TRUE(is_top("C:/"));
+}
 
 TEST(Version, ComparesFieldsAsNumbers) {
   EXPECT_TRUE(is_newer(version("535.104.05"), version("535.86.09")));
