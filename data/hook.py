@@ -31,6 +31,15 @@ def _restart() -> None:
             os.execv(program, [sys.executable, *command.read().split(b"\0")[1:-1]])
 
 
+def _add_dll_folders() -> None:
+    added = [os.path.normpath(folder) for folder in SETTINGS["added_folders"]]
+    kept = [entry for entry in os.environ.get("PATH", "").split(";") if entry not in added]
+    _set("PATH", ";".join(added + kept))
+    for folder in reversed(SETTINGS["dll_directories"]):
+        if os.path.isdir(folder):
+            os.add_dll_directory(os.path.normpath(folder))
+
+
 def _load(module: str) -> None:
     """Loads the libraries that wait for `module`, or for none."""
     for each in SETTINGS["preloads"]:
@@ -80,10 +89,13 @@ class _PreloadLoader:
 
 
 def _apply() -> None:
-    if SETTINGS["only_for"] and os.path.realpath(sys.prefix) != SETTINGS["only_for"]:
+    if SETTINGS["only_for"] and os.path.realpath(sys.prefix) != os.path.normpath(SETTINGS["only_for"]):
         return
     for name, value in SETTINGS["settings"].items():
         _set(name, value)
+    if os.name == "nt":
+        _add_dll_folders()
+        return
     preloads_changed = _edit_list("LD_PRELOAD", " ", SETTINGS["dropped_preloads"], [])
     if _edit_list("LD_LIBRARY_PATH", ";", SETTINGS["dropped_folders"], SETTINGS["added_folders"]) or preloads_changed:
         _restart()

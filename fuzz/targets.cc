@@ -5,7 +5,7 @@
 #include "binary/constants.h"
 #include "binary/fatbin.h"
 #include "binary/ld_cache.h"
-#include "binary/pe.h"
+#include "binary/pe_symbols.h"
 #include "collect/identify.h"
 #include "commands/commands.h"
 #include "explain/read_stack.h"
@@ -47,7 +47,16 @@ void fuzz_elf(const std::string& bytes) {
   read_gpu_code(*elf);
 }
 
-void fuzz_pe(const std::string& bytes) { read_pe(file_with(bytes)); }
+void fuzz_pe(const std::string& bytes) {
+  const auto file = std::make_shared<PeFile>(file_with(bytes));
+  static_cast<void>(file->object());
+  const PeSymbols symbols(file);
+  for (const char* name : {"cudnnGetVersion", "#1"}) static_cast<void>(symbols.function_bytes(name));
+  static_cast<void>(file->gpu_code(SIZE_MAX));
+  static_cast<void>(file->file_version());
+  static_cast<void>(file->description());
+  static_cast<void>(file->runtime_version());
+}
 
 void fuzz_fatbin(const std::string& bytes) {
   const std::vector<GpuCode::Group> groups = read_containers(file_with(bytes), 0, bytes.size());

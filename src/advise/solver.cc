@@ -193,7 +193,7 @@ Strings Solver::add_requested_cudnns(const Version& cuda, Strings& versions) con
   for (const Constraint& constraint : constraints_) {
     if (!constraint.cudnn) continue;
     const bool is_conda = constraint.cudnn->name == "cudnn";
-    if (is_conda) append(only_in_conda, published_versions(*catalog_, "cudnn", cuda, true, stack_.platform.glibc));
+    if (is_conda) append(only_in_conda, published_versions(*catalog_, "cudnn", cuda, true, stack_.platform));
     if (constraint.cudnn->pinned()) add_once(is_conda ? only_in_conda : versions, *constraint.cudnn->pinned());
   }
   if (has_wheels(cuda)) std::erase_if(only_in_conda, [&](const std::string& each) { return contains(versions, each); });
@@ -208,7 +208,7 @@ bool Solver::choose_cudnn(Choice& choice) {
   if (user == nullptr) return true;
   const Version& cuda = user->release->cuda;
   const BuildCandidate* pinner = choice.pinner(cuda[0]);
-  const Strings published = published_versions(*catalog_, "cudnn", cuda, !has_wheels(cuda), stack_.platform.glibc);
+  const Strings published = published_versions(*catalog_, "cudnn", cuda, !has_wheels(cuda), stack_.platform);
   Strings versions = published;
   Strings only_in_conda;
   if (pinner != nullptr && pinner->release->cudnn) {

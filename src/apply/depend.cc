@@ -19,7 +19,7 @@ std::string requirement_for(const NeededLibrary& library, const Catalog& catalog
     throw Error(formatted("NVIDIA has no wheel with {} for CUDA {}. Use --vendor, or build with a newer CUDA",
                           library.soname, *library.cuda));
   const std::optional<int> major = library.major();
-  const Strings published = published_versions(catalog, component.id, family, false, std::nullopt);
+  const Strings published = published_versions(catalog, component.id, family, false, {});
   if (major && !published.empty() &&
       !any(published, [&](const std::string& each) { return each.starts_with(formatted("{}.", *major)); }))
     throw Error(formatted("NVIDIA has no wheel with {} for CUDA {}. Use --vendor", library.soname, family));

@@ -100,6 +100,7 @@ Binary describe_binary(const std::string& path, const File& file, const Catalog&
     binary.is_pe = kind_of_input(file) == InputKind::pe;
     const std::unique_ptr<BinaryFile> reader = read_binary(file, binary.is_pe ? Os::windows : Os::linux_os);
     binary.object = reader->link_info();
+    for (const std::string& name : binary.object.delayed) add_once(binary.object.needed, name);
     binary.identity = reader->identity_by_name(name_of(path), catalog);
     binary.is_read = true;
     if (binary.is_nvidias() && !binary.is_pe) binary.sha256 = digest_of(file).hex;

@@ -1,6 +1,6 @@
 #include "audit/run_paths.h"
 
-#include "loader/search.h"
+#include "loader/glibc_search.h"
 #include "snapshot/replay.h"
 #include "util/path.h"
 

@@ -1,6 +1,6 @@
+// The headers and tables of a PE file, as Microsoft's "PE Format" describes them. Tables refer to each other by
+// addresses in the loaded image, which the list of sections turns into places in the file.
 #include "binary/pe.h"
-
-#include <array>
 
 #include "binary/fatbin.h"
 
@@ -15,107 +15,177 @@ struct CoffHeader {
   std::uint16_t optional_header_size;
   std::uint16_t flags;
 };
-
-struct PeSection {
-  std::array<char, 8> name;
-  std::uint32_t memory_size;
-  std::uint32_t address;
-  std::uint32_t file_size;
-  std::uint32_t offset;
-  std::array<std::uint32_t, 4> unused;
-};
 static_assert(sizeof(CoffHeader) == 24 && sizeof(PeSection) == 40);
 
-class PeReader {
- public:
-  explicit PeReader(const File& file) : file_(&file) {
-    constexpr std::uint64_t header_pointer = 0x3c;
-    constexpr std::uint16_t magic_of_64_bits = 0x20b;
-    const std::uint64_t start = word_at(header_pointer);
-    header_ = file.record_at<CoffHeader>(start);
-    if (file.read(0, 2) != "MZ" || header_.signature != 0x4550) throw Error("it is not a Windows program or DLL");
-    const std::uint64_t optional_header = start + sizeof(CoffHeader);
-    directories_ = optional_header + (file.record_at<std::uint16_t>(optional_header) == magic_of_64_bits ? 112 : 96);
-    for (std::uint64_t i = 0; i < header_.section_count; ++i)
-      sections_.push_back(
-          file.record_at<PeSection>(optional_header + header_.optional_header_size + i * sizeof(PeSection)));
-  }
+constexpr std::size_t fixed_version_at = 40;
 
-  [[nodiscard]] PeFile read() const {
-    constexpr std::uint16_t dll_flag = 0x2000;
-    PeFile result;
-    result.object.machine = header_.machine == 0x8664 ? EM_X86_64 : header_.machine == 0xaa64 ? EM_AARCH64 : EM_386;
-    result.object.is_program = (header_.flags & dll_flag) == 0;
-    add_imports(1, 20, 12, result.object.needed);
-    add_imports(13, 32, 4, result.object.needed);
-    result.file_version = file_version();
-    for (const PeSection& section : sections_) {
-      // Section names are cut to eight letters.
-      if (std::string_view(section.name.data(), section.name.size()) != ".nv_fatb") continue;
-      append(result.code.groups,
-             read_containers(*file_, section.offset, std::min(section.memory_size, section.file_size), SIZE_MAX,
-                             &result.code.bytes));
-    }
-    return result;
-  }
-
- private:
-  [[nodiscard]] std::uint32_t word_at(std::uint64_t offset) const { return file_->record_at<std::uint32_t>(offset); }
-
-  [[nodiscard]] std::uint64_t offset_of(std::uint32_t address) const {
-    const PeSection* section = find_first(sections_, [&](const PeSection& each) {
-      return address >= each.address && address - each.address < each.file_size;
-    });
-    if (section == nullptr) throw Error("one of its tables lies outside its sections");
-    return std::uint64_t{section->offset} + (address - section->address);
-  }
-
-  [[nodiscard]] std::optional<std::uint64_t> directory(std::uint32_t number) const {
-    const std::uint32_t address =
-        number < word_at(directories_ - 4) ? word_at(directories_ + std::uint64_t{8} * number) : 0;
-    return address != 0 ? std::optional(offset_of(address)) : std::nullopt;
-  }
-
-  void add_imports(std::uint32_t number, std::uint64_t entry_size, std::uint64_t name_field, Strings& names) const {
-    constexpr std::uint64_t most_imports = 4096;
-    constexpr std::uint64_t longest_name = 260;
-    const std::optional<std::uint64_t> table = directory(number);
-    for (std::uint64_t i = 0; table && word_at(*table + i * entry_size + name_field) != 0; ++i) {
-      if (i == most_imports) throw Error("it imports more than 4,096 DLLs");
-      const std::uint64_t at = offset_of(word_at(*table + i * entry_size + name_field));
-      const std::string bytes = file_->read(at, std::min(longest_name, file_->size() - std::min(at, file_->size())));
-      add_once(names, bytes.substr(0, bytes.find('\0')));
-    }
-  }
-
-  // Resources are a tree of type, name and language.
-  [[nodiscard]] std::optional<Version> file_version() const {
-    constexpr std::uint32_t version_type = 16;
-    constexpr std::uint32_t offset_mask = 0x7fffffff;
-    constexpr std::uint64_t first_entry = 16;
-    constexpr std::uint64_t fixed_part = 40;
-    const std::optional<std::uint64_t> root = directory(2);
-    const std::uint32_t counts = root ? word_at(*root + 12) : 0;
-    for (std::uint64_t i = 0; i < (counts & 0xffffU) + (counts >> 16U); ++i) {
-      std::uint64_t entry = *root + first_entry + 8 * i;
-      if (word_at(entry) != version_type) continue;
-      for (int level = 0; level < 2; ++level) entry = *root + (word_at(entry + 4) & offset_mask) + first_entry;
-      const std::uint64_t fixed = offset_of(word_at(*root + (word_at(entry + 4) & offset_mask))) + fixed_part;
-      if (word_at(fixed) != 0xfeef04bd) break;
-      const auto fields = file_->record_at<std::array<std::uint16_t, 4>>(fixed + 8);
-      return Version{fields[1], fields[0], fields[3], fields[2]};
-    }
-    return std::nullopt;
-  }
-
-  const File* file_;
-  CoffHeader header_{};
-  std::uint64_t directories_ = 0;
-  std::vector<PeSection> sections_;
-};
+Strings dlls_of(const std::vector<PeFile::ImportList>& lists) {
+  Strings names;
+  for (const PeFile::ImportList& list : lists) add_once(names, std::string(list.dll));
+  return names;
+}
 
 }  // namespace
 
-PeFile read_pe(const File& file) { return PeReader(file).read(); }
+PeFile::PeFile(File file) : pages_(std::move(file)) {
+  constexpr std::uint64_t header_pointer = 0x3c;
+  constexpr std::uint16_t magic_of_64_bits = 0x20b;
+  constexpr std::uint16_t dll_flag = 0x2000;
+  constexpr const char* not_pe = "it is not a Windows program or DLL";
+  if (pages_.file().read_start(2) != "MZ") throw Error(not_pe);
+  const std::uint64_t start = word_at(header_pointer);
+  const auto header = pages_.at<CoffHeader>(start);
+  if (header.signature != 0x4550) throw Error(not_pe);
+  machine_ = header.machine;
+  is_dll_ = (header.flags & dll_flag) != 0;
+  optional_header_ = start + sizeof(CoffHeader);
+  is_64_bit_ = pages_.at<std::uint16_t>(optional_header_) == magic_of_64_bits;
+  for (std::uint64_t i = 0; i < header.section_count; ++i) {
+    const auto section = pages_.at<PeSection>(optional_header_ + header.optional_header_size + i * sizeof(PeSection));
+    if (section.size() > 0 && std::uint64_t{section.offset} + section.size() > pages_.file().size())
+      throw Error("it is cut short");
+    sections_.push_back(section);
+  }
+}
+
+const PeSection* PeFile::section(std::string_view name) const {
+  return find_first(sections_, [&](const PeSection& each) {
+    const std::string_view padded(each.name.data(), each.name.size());
+    return padded.substr(0, padded.find('\0')) == name.substr(0, padded.size());
+  });
+}
+
+PeFile::Extent PeFile::table(Table which) const {
+  const std::uint64_t tables = optional_header_ + (is_64_bit_ ? 112 : 96);
+  const auto number = static_cast<std::uint64_t>(which);
+  return number < word_at(tables - 4) ? pages_.at<Extent>(tables + sizeof(Extent) * number) : Extent();
+}
+
+std::uint64_t PeFile::offset_of(std::uint32_t address) const {
+  const PeSection* holder = find_first(sections_, [&](const PeSection& each) {
+    return address >= each.address && address - each.address < each.file_size;
+  });
+  if (holder == nullptr) throw Error("one of its tables lies outside its sections");
+  return std::uint64_t{holder->offset} + (address - holder->address);
+}
+
+std::vector<PeFile::ImportList> PeFile::import_lists(Table which) const {
+  constexpr std::size_t most_imports = 4096;
+  constexpr std::size_t longest_name = 260;
+  const bool is_delayed = which == Table::delayed_imports;
+  const std::uint64_t name_field = is_delayed ? 4 : 12;
+  std::vector<ImportList> lists;
+  const std::uint32_t address = table(which).address;
+  if (address == 0) return lists;
+  for (std::uint64_t entry = offset_of(address); word_at(entry + name_field) != 0; entry += is_delayed ? 32 : 20) {
+    if (lists.size() == most_imports) throw Error("it imports more than 4,096 DLLs");
+    // Some linkers write only the table that the loader fills in.
+    const std::uint32_t names = is_delayed || word_at(entry) == 0 ? word_at(entry + 16) : word_at(entry);
+    lists.push_back({pages_.string_at(offset_of(word_at(entry + name_field))).substr(0, longest_name), names});
+  }
+  return lists;
+}
+
+LinkInfo PeFile::object() const {
+  LinkInfo object;
+  object.machine = machine_ == 0x8664 ? EM_X86_64 : machine_ == 0xaa64 ? EM_AARCH64 : EM_386;
+  object.is_program = !is_dll_;
+  object.needed = dlls_of(import_lists(Table::imports));
+  object.delayed = dlls_of(import_lists(Table::delayed_imports));
+  object.linker = Version{pages_.at<std::uint8_t>(optional_header_ + 2), pages_.at<std::uint8_t>(optional_header_ + 3)};
+  return object;
+}
+
+// Resources are a tree of type, name and language.
+std::string PeFile::version_resource() const {
+  constexpr std::uint32_t version_type = 16;
+  constexpr std::uint32_t offset_mask = 0x7fffffff;
+  constexpr std::uint64_t first_entry = 16;
+  constexpr std::uint32_t largest = 1U << 16U;
+  const std::uint32_t address = table(Table::resources).address;
+  if (address == 0) return "";
+  const std::uint64_t root = offset_of(address);
+  const std::uint32_t counts = word_at(root + 12);
+  for (std::uint64_t i = 0; i < (counts & 0xffffU) + (counts >> 16U); ++i) {
+    std::uint64_t entry = root + first_entry + 8 * i;
+    if (word_at(entry) != version_type) continue;
+    for (int level = 0; level < 2; ++level) entry = root + (word_at(entry + 4) & offset_mask) + first_entry;
+    const auto data = pages_.at<Extent>(root + (word_at(entry + 4) & offset_mask));
+    return pages_.file().read(offset_of(data.address), std::min(data.size, largest));
+  }
+  return "";
+}
+
+std::optional<Version> PeFile::file_version() const {
+  const std::string resource = version_resource();
+  if (resource.size() < fixed_version_at + 16 || ByteView(resource).at<std::uint32_t>(fixed_version_at) != 0xfeef04bd)
+    return std::nullopt;
+  const auto fields = ByteView(resource).at<std::array<std::uint16_t, 4>>(fixed_version_at + 8);
+  return Version{fields[1], fields[0], fields[3], fields[2]};
+}
+
+std::string PeFile::description() const {
+  constexpr std::string_view key = "FileDescription";
+  // Only its ASCII is of interest, which UTF-16 has in every other byte.
+  const std::string resource = version_resource();
+  std::string letters;
+  for (std::size_t i = 0; i < resource.size(); i += 2) letters += resource[i];
+  const std::size_t at = letters.find(key);
+  const std::size_t start = at == std::string::npos ? at : letters.find_first_not_of('\0', at + key.size());
+  return start == std::string::npos ? "" : letters.substr(start, letters.find('\0', start) - start);
+}
+
+// The table for unwinding has each function's end, except for a function that calls no other.
+std::string PeFile::function_at(std::uint32_t address) const {
+  using Entry = std::array<std::uint32_t, 3>;
+  constexpr std::uint64_t longest = 1U << 14U;
+  constexpr std::uint64_t longest_leaf = 64;
+  const std::uint64_t start = offset_of(address);
+  const auto read = [&](std::uint64_t count) {
+    return pages_.file().read(start, std::min(count, pages_.file().size() - std::min(start, pages_.file().size())));
+  };
+  const Extent functions = table(Table::functions);
+  for (std::uint64_t low = 0, high = functions.size / sizeof(Entry); low < high;) {
+    const std::uint64_t middle = (low + high) / 2;
+    const auto entry = pages_.at<Entry>(offset_of(functions.address) + middle * sizeof(Entry));
+    if (entry[0] == address) return read(std::min<std::uint64_t>(entry[1] - entry[0], longest));
+    entry[0] < address ? low = middle + 1 : high = middle;
+  }
+  const std::string leaf = read(longest_leaf);
+  const std::size_t end = std::min(leaf.find("\xc3\xcc"), leaf.find("\xc3\x90"));  // A return, and padding.
+  return end == std::string::npos ? "" : leaf.substr(0, end + 1);
+}
+
+GpuCode PeFile::gpu_code(std::size_t most) const {
+  GpuCode code;
+  if (const PeSection* fatbin = section(".nv_fatbin"))
+    code.groups = read_containers(pages_.file(), fatbin->offset, fatbin->size(), most, &code.bytes);
+  return code;
+}
+
+std::optional<Version> PeFile::runtime_version() const {
+  // if (version == nullptr) return error; *version = 12080; return 0;
+  constexpr std::string_view test = "\x48\x85\xc9\x75\x06\xb8";
+  constexpr std::string_view store("\0\0\0\xc3\xc7\x01", 6);
+  constexpr std::string_view leave("\0\0\x33\xc0\xc3", 5);
+  constexpr std::size_t store_at = test.size() + 1;
+  constexpr std::size_t value_at = store_at + store.size();
+  const PeSection* text = section(".text");
+  if (text == nullptr) return std::nullopt;
+  std::vector<int> values;
+  pages_.file().scan(text->offset, text->size(), [&](std::string_view piece) {
+    for (std::size_t at = piece.find(store.substr(3), store_at + 3); at != std::string_view::npos;
+         at = piece.find(store.substr(3), at + 1)) {
+      const std::string_view code = piece.substr(at - 3 - store_at);
+      if (code.size() < value_at + 2 + leave.size() || !code.starts_with(test) ||
+          !code.substr(store_at).starts_with(store) || !code.substr(value_at + 2).starts_with(leave))
+        continue;
+      const int value = ByteView(code).at<int>(value_at);
+      if (value >= 5000 && value % 10 == 0 && value % 1000 < 200) add_once(values, value);
+    }
+    return true;
+  });
+  return values.size() == 1 ? std::optional(cuda_version_of(values.front())) : std::nullopt;
+}
 
 }  // namespace gpuvet

@@ -1,5 +1,7 @@
 #include "catalog/catalog.h"
 
+#include "catalog/dll_names.h"
+
 namespace gpuvet {
 
 const Architecture* Catalog::architecture(Capability capability) const {
@@ -32,7 +34,11 @@ const Component* Catalog::component_of_file(std::string_view file_name) const {
   for (const auto& [pattern, index] : component_files.patterns) {
     if (index < first && glob_matches(pattern, part)) first = index;
   }
-  return first < components.size() ? &components[first] : nullptr;
+  if (first < components.size()) return &components[first];
+  if (!is_dll_name(file_name)) return nullptr;
+  return find_first(components, [&](const Component& each) {
+    return any(each.files, [&](const std::string& name) { return glob_matches(lowered(name), part); });
+  });
 }
 
 std::string Catalog::component_name(std::string_view id) const {
@@ -103,6 +109,10 @@ ComponentFiles index_files(const std::vector<Component>& components) {
 std::string part_of(std::string_view file_name) {
   constexpr std::size_t hash_length = 8;
   std::string_view part = file_name.substr(0, file_name.find(".so"));
+  if (is_dll_name(file_name)) {
+    const std::string name = linux_name_of(file_name);
+    return name.substr(0, name.rfind(".so"));
+  }
   if (part.size() == file_name.size()) return "";
   const std::size_t dash = part.find_last_of("-.");
   if (dash != std::string_view::npos && part.size() - dash - 1 == hash_length &&
@@ -113,6 +123,8 @@ std::string part_of(std::string_view file_name) {
 }
 
 std::optional<Version> suffix_of(std::string_view file_name) {
+  const std::string translated = is_dll_name(file_name) ? linux_name_of(file_name) : "";
+  if (!translated.empty()) file_name = translated;
   const std::size_t at = file_name.find(".so.");
   return at == std::string_view::npos ? std::nullopt : Version::parse(file_name.substr(at + 4));
 }

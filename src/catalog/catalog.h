@@ -44,6 +44,7 @@ struct Catalog {
   std::vector<Compat> compat;
   std::map<int, std::string> hardware_xids;  ///< With what each means.
   Places places;
+  WindowsFacts windows;
   std::string date;  ///< When `releases` and `published` were last brought up to date.
 
   [[nodiscard]] const Architecture* architecture(Capability capability) const;
@@ -76,7 +77,7 @@ Catalog load_catalog(const std::vector<DataFile>& site_files = {});
 
 /// The name before ".so", without the hash that wheel-repair tools add: "libcudnn-3f1a9c2e.so.9.1.0" gives "libcudnn".
 std::string part_of(std::string_view file_name);
-/// The numbers after ".so.", if any.
+/// The numbers after ".so.", if any. This and `part_of` take a DLL by its `linux_name_of`.
 std::optional<Version> suffix_of(std::string_view file_name);
 /// The CUDA that a soname belongs to, where it belongs to one major only.
 std::optional<Version> cuda_of_soname(const Component& component, std::string_view soname);

@@ -97,6 +97,10 @@ Component read_component(Row& row) {
   component.pip = row.text_or_empty("pip");
   component.wheel_folder = row.text_or_empty("wheel_folder");
   component.conda = row.text_or_empty("conda");
+  row.each("dlls", [&](Row& dlls) {
+    for (const std::string& part : dlls.keys()) component.dlls[part] = dlls.text(part);
+  });
+  component.is_linux_only = row.flag("linux_only");
   row.source();
   return component;
 }
@@ -179,7 +183,8 @@ LoadRule read_load(Row& row) {
   LoadRule rule;
   rule.step.candidates = row.texts("open");
   for (const std::string& name : rule.step.candidates)
-    require_placeholders(row, "open", name, {"site", "path", "env:*", "ext", "cudnn", "[0-9]"});
+    require_placeholders(row, "open", name,
+                         {"site", "path", "env:*", "ext", "cudnn", "[0-9]", "prefix", "toolkit", "dll:*"});
   rule.step.caller = row.text_or_empty("from");
   rule.step.time = row.choice<LoadTime>("time", load_time_names, LoadTime::at_import);
   rule.step.impact = read_impact(row);
@@ -199,12 +204,21 @@ LoadRule read_load(Row& row) {
   return rule;
 }
 
+LoadRule read_windows_load(Row& row) {
+  LoadRule rule = read_load(row);
+  rule.each_file = row.text_or_empty("each_file");
+  rule.step.search = row.choice<DllSearch>("search", dll_search_names, DllSearch::standard);
+  rule.step.change = row.choice<SearchChange>("change", search_change_names, SearchChange::none);
+  return rule;
+}
+
 Remark read_remark(Row& row) {
   Remark remark = {
       row.texts("rules"),        row.range("versions"), row.text_or_empty("prints"), row.text_or_empty("detail"), {},
       row.flag("replaces_fixes")};
   for (const std::string& name : remark.rules) require_rule(row, "rules", name);
   row.collect("fixes", remark.fixes, read_fix);
+  if (row.has("system")) remark.os = row.choice<Os>("system", os_names);
   return remark;
 }
 
@@ -240,6 +254,8 @@ Framework read_framework(Row& row) {
   row.collect("install", framework.recipes, read_recipe);
   row.collect("fact", framework.facts, read_fact);
   row.collect("load", framework.loads, read_load);
+  row.collect("windows_load", framework.windows_loads, read_windows_load);
+  framework.on_windows = row.range("on_windows");
   row.each("cudnn_check", [&](Row& check) {
     framework.cudnn_check = {check.choice<CudnnCheck::Demand>("demand", demand_names), check.flag("fatal"),
                              check.text("message"), check.text_or_empty("off_switch")};
@@ -281,8 +297,12 @@ Release read_release(Row& row) {
 
 Published read_published(Row& row) {
   row.source();
-  return {component_id(row, "component", row.text("component")), row.version("cuda"), read_versions(row, "pip"),
-          read_versions(row, "conda"), row.optional_version("glibc")};
+  return {component_id(row, "component", row.text("component")),
+          row.version("cuda"),
+          read_versions(row, "pip"),
+          read_versions(row, "conda"),
+          row.optional_version("glibc"),
+          read_versions(row, "windows")};
 }
 
 Compat read_compat(Row& row) {
@@ -329,6 +349,15 @@ void read_file(Row& file, Catalog& catalog, std::vector<Release>& releases, std:
     row.source();
   });
   catalog.date = std::max(catalog.date, file.text_or_empty("date"));
+  file.each("windows", [&](Row& row) {
+    WindowsFacts& facts = catalog.windows;
+    append(facts.system_dlls, words(row.text_or_empty("system_dlls")));
+    append(facts.visual_cpp_dlls, row.texts("visual_cpp_dlls"));
+    append(facts.toolkits, row.texts("toolkits"));
+    append(facts.matlab, row.texts("matlab"));
+    append(facts.compilers, row.texts("compilers"));
+    row.source();
+  });
   file.each("places", [&](Row& row) {
     append(catalog.places.toolkits, row.texts("toolkits"));
     append(catalog.places.matlab, row.texts("matlab"));

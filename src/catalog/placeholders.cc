@@ -48,9 +48,11 @@ std::string wheel_name(const Component& component, const Version& cuda) {
   return fill_in(component.pip, name_placeholders(cuda));
 }
 
-std::string wheel_folder(const Component& component, const Version& cuda) {
+std::string wheel_folder(const Component& component, const Version& cuda, Os os) {
   const bool is_shared = component.is_in_toolkit() && cuda[0] >= first_without_suffix;
-  return replaced(is_shared ? "nvidia/cu{cuda}/lib" : component.wheel_folder, "{cuda}", cuda.first(1).str());
+  const std::string folder =
+      replaced(is_shared ? "nvidia/cu{cuda}/lib" : component.wheel_folder, "{cuda}", cuda.first(1).str());
+  return os == Os::windows ? replaced(folder, "/lib", is_shared ? "/bin/x86_64" : "/bin") : folder;
 }
 
 }  // namespace gpuvet

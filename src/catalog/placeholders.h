@@ -15,6 +15,6 @@ Variables cuda_placeholders(const Catalog& catalog, const Version& cuda);
 
 /// The name of a component's wheel for a CUDA, and where it puts its libraries below site-packages.
 std::string wheel_name(const Component& component, const Version& cuda);
-std::string wheel_folder(const Component& component, const Version& cuda);
+std::string wheel_folder(const Component& component, const Version& cuda, Os os = Os::linux_os);
 
 }  // namespace gpuvet

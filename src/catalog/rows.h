@@ -102,6 +102,8 @@ struct Component {
   std::string pip;
   std::string wheel_folder;
   std::string conda;
+  Variables dlls;  ///< For each part whose DLL is not named as cublas64_12.dll is, the pattern of its name.
+  bool is_linux_only = false;
 
   [[nodiscard]] bool is_in_toolkit() const { return mentions(pip, "{old_suffix}"); }
 };
@@ -168,6 +170,7 @@ struct LoadRule {
   Pattern if_source;
   Pattern each;
   bool stops_at_failure = false;
+  std::string each_file;  ///< It repeats for the name of each file that matches.
 };
 
 /// A framework's own test of the cuDNN that it finds.
@@ -188,6 +191,7 @@ struct Remark {
   std::string detail;
   std::vector<Fix> fixes;
   bool replaces_fixes = false;
+  std::optional<Os> os;  ///< Nothing for every system.
 };
 
 /// How to install some releases of a framework. The texts hold placeholders.
@@ -221,6 +225,8 @@ struct Framework {
   Strings gpu_files;
   std::vector<FactRule> facts;
   std::vector<LoadRule> loads;
+  std::vector<LoadRule> windows_loads;
+  VersionRange on_windows;  ///< The releases that use a GPU there, if it has `windows_loads`.
   CudnnCheck cudnn_check;
   Strings uses;  ///< Components.
   std::vector<Recipe> recipes;
@@ -309,6 +315,7 @@ struct Published {
   Strings pip;
   Strings conda;
   std::optional<Version> glibc;
+  Strings windows;  ///< The wheels for Windows.
 };
 
 /// A forward-compatibility package.
@@ -317,6 +324,15 @@ struct Compat {
   std::string conda;
   Version driver;
   std::vector<int> branches;
+};
+
+/// What is known of every Windows.
+struct WindowsFacts {
+  Strings system_dlls;      ///< In lower case, without the ending.
+  Strings visual_cpp_dlls;  ///< Patterns.
+  Strings toolkits;         ///< These three are patterns below Program Files.
+  Strings matlab;
+  Strings compilers;
 };
 
 /// Where systems keep things.

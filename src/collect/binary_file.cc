@@ -2,9 +2,9 @@
 
 #include "binary/constants.h"
 #include "binary/fatbin.h"
-#include "binary/pe.h"
 #include "catalog/dll_names.h"
 #include "collect/identify.h"
+#include "collect/identify_dll.h"
 
 namespace gpuvet {
 namespace {
@@ -48,35 +48,41 @@ class ElfBinary final : public BinaryFile {
 
 class PeBinary final : public BinaryFile {
  public:
-  explicit PeBinary(const File& file) : pe_(read_pe(file)) {}
+  explicit PeBinary(File file) : pe_(std::make_shared<PeFile>(std::move(file))), link_info_(pe_->object()) {}
 
-  [[nodiscard]] LinkInfo link_info() const override { return pe_.object; }
-  std::shared_ptr<const Symbols> symbols() override { return nullptr; }
+  [[nodiscard]] LinkInfo link_info() const override { return link_info_; }
+  std::shared_ptr<const Symbols> symbols() override { return table(); }
 
   [[nodiscard]] Identity identity_by_name(const std::string& name, const Catalog& catalog) const override {
-    return identify_by_name(catalog_name_of(name, catalog), catalog);
-  }
-
-  // The CUDA libraries' own resources all say 6.14, and have their version only as text.
-  Identity identify(Identity identity, const std::string& /*real_name*/, const Catalog& /*catalog*/) override {
-    if (pe_.file_version && (identity.component.empty() || suffix_of(identity.soname) == pe_.file_version->first(1)))
-      identity.version = {*pe_.file_version, Origin::read("its version resource")};
+    Identity identity = identify_by_name(catalog_name_of(name, catalog), catalog);
+    identity.soname = name;
     return identity;
   }
 
-  [[nodiscard]] bool has_gpu_code() const override { return !pe_.code.groups.empty(); }
-  [[nodiscard]] GpuCode gpu_code(std::size_t /*most*/) const override { return pe_.code; }
-  [[nodiscard]] std::optional<Version> static_runtime() const override { return std::nullopt; }
-  std::string function_bytes(const std::string& /*name*/) override { return ""; }
+  Identity identify(Identity by_name, const std::string& /*real_name*/, const Catalog& catalog) override {
+    return identify_dll(std::move(by_name), *pe_, *table(), catalog);
+  }
+
+  [[nodiscard]] bool has_gpu_code() const override { return pe_->section(".nv_fatbin") != nullptr; }
+  [[nodiscard]] GpuCode gpu_code(std::size_t most) const override { return pe_->gpu_code(most); }
+  [[nodiscard]] std::optional<Version> static_runtime() const override { return pe_->runtime_version(); }
+  std::string function_bytes(const std::string& name) override { return table()->function_bytes(name); }
 
  private:
-  PeFile pe_;
+  const std::shared_ptr<const PeSymbols>& table() {
+    if (!symbols_) symbols_ = std::make_shared<PeSymbols>(pe_);
+    return symbols_;
+  }
+
+  std::shared_ptr<const PeFile> pe_;
+  LinkInfo link_info_;
+  std::shared_ptr<const PeSymbols> symbols_;
 };
 
 }  // namespace
 
 std::unique_ptr<BinaryFile> read_binary(File file, Os os) {
-  if (os == Os::windows) return std::make_unique<PeBinary>(file);
+  if (os == Os::windows) return std::make_unique<PeBinary>(std::move(file));
   return std::make_unique<ElfBinary>(std::move(file));
 }
 

@@ -17,7 +17,6 @@ class BinaryFile {
 
   /// All but its `symbols`.
   [[nodiscard]] virtual LinkInfo link_info() const = 0;
-  /// Null if they are not read for its format.
   virtual std::shared_ptr<const Symbols> symbols() = 0;
   /// Which of NVIDIA's libraries it is, by its soname or else by `name`. This does not throw.
   [[nodiscard]] virtual Identity identity_by_name(const std::string& name, const Catalog& catalog) const = 0;

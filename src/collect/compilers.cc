@@ -39,6 +39,18 @@ std::optional<Fact> find_gcc(FileSystem& files, const Scenario& scenario) {
   return version ? std::optional(Fact{version->first(1), Origin::read(*path)}) : std::nullopt;
 }
 
+// That of a developer's prompt, or else the newest, which is the one that setuptools takes.
+std::optional<Fact> find_msvc(FileInventory& inventory, const Scenario& scenario) {
+  static const Pattern numbered(R"((?i)/MSVC/(14\.\d+))");
+  Strings paths = inventory.windows()->in_program_files(inventory.catalog().windows.compilers);
+  sort_by(paths, [](const std::string& path) { return name_of(path); });
+  if (const std::optional<std::string> on_path = find_on_path(inventory.files(), "cl", scenario))
+    paths.push_back(*on_path);
+  const std::optional<Version> version =
+      paths.empty() ? std::nullopt : Version::parse(numbered.capture(paths.back()).value_or(""));
+  return version ? std::optional(Fact{*version, Origin::read(paths.back())}) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Version> nvcc_version(FileSystem& files, const std::string& nvcc) {
@@ -61,8 +73,9 @@ std::optional<Version> nvcc_version(FileSystem& files, const std::string& nvcc) 
 
 std::optional<std::string> find_nvcc(FileSystem& files, const Scenario& scenario, bool will_build) {
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
-    const std::string home = value_of(scenario.variables, name);
-    const std::string nvcc = path_in(path_in(scenario.working_folder, home), "bin/nvcc");
+    const std::string home = path_in_variable(scenario, name);
+    const std::string nvcc =
+        path_in(path_in(scenario.working_folder, home), scenario.os == Os::windows ? "bin/nvcc.exe" : "bin/nvcc");
     if (!home.empty()) return files.is_file(nvcc) ? std::optional(nvcc) : std::nullopt;
   }
   constexpr const char* usual = "/usr/local/cuda/bin/nvcc";
@@ -80,6 +93,15 @@ Compilers find_compilers(FileInventory& inventory, const Scenario& scenario, boo
   compilers.nvcc_path = *nvcc;
   const std::string real = files.real_path(*nvcc);
   compilers.nvcc = nvcc_version(files, real);
+  if (inventory.windows() != nullptr) {
+    // _MSC_VER 1940 is the toolset 14.40.
+    static const Pattern msvc_limit(R"(_MSC_VER < \d+ \|\| _MSC_VER >= 19(\d\d))");
+    compilers.msvc = find_msvc(inventory, scenario);
+    if (const std::optional<std::string> limit =
+            stated_in(files, folder_of(folder_of(real)), "crt/host_config.h", msvc_limit))
+      compilers.first_refused_msvc = Version::parse("14." + *limit);
+    return compilers;
+  }
   compilers.gcc = find_gcc(files, scenario);
   compilers.newest_gcc =
       Version::parse(stated_in(files, folder_of(folder_of(real)), "crt/host_config.h", gcc_limit).value_or(""));

@@ -2,6 +2,7 @@
 
 #include "binary/constants.h"
 #include "binary/elf.h"
+#include "catalog/dll_names.h"
 #include "collect/identify.h"
 #include "collect/system_search.h"
 #include "util/path.h"
@@ -15,6 +16,10 @@ std::string entry_name(const std::string& path) { return rooted(path.substr(path
 
 FileInventory::FileInventory(FileSystem& files, const Catalog& catalog, const Platform& host)
     : files_(&files), catalog_(&catalog), packages_(files) {
+  if (host.os == Os::windows && !files.is_image()) {
+    judge_as_windows(WindowsDisk::own(files, {}));
+    return;
+  }
   system_ = read_system_search(*this, host);
   constexpr const char* cache_path = "/etc/ld.so.cache";
   cache_bytes_ = files.read_text(cache_path).value_or("");
@@ -23,6 +28,13 @@ FileInventory::FileInventory(FileSystem& files, const Catalog& catalog, const Pl
   } catch (const Error& error) {
     files.report(cache_path, error.what());
   }
+}
+
+void FileInventory::judge_as_windows(const WindowsDisk& disk) {
+  windows_ = disk;
+  system_ = disk.search();
+  cache_.clear();
+  packages_.set_system(Os::windows);
 }
 
 std::vector<std::pair<std::string, std::string>> FileInventory::cached(const std::string& prefix) {
@@ -79,8 +91,9 @@ void FileInventory::read(const std::string& path, Entry& entry) {
     const ZipTree* archive = archive_of(path);
     if (!entry.binary)
       entry.binary =
-          read_binary(archive != nullptr ? File(archive->open(entry_name(path))) : files_->open(path), Os::linux_os);
+          read_binary(archive != nullptr ? File(archive->open(entry_name(path))) : files_->open(path), system_.os);
     if (!entry.object.symbols) entry.take(std::move(entry.binary));
+    if (windows_) entry.object.soname = name_of(path);
     owners_[&entry.object] = &entry;
     entry.lookup = {Lookup::Result::found, &entry.object, ""};
   } catch (const ForeignElf& error) {
@@ -114,7 +127,7 @@ std::optional<FileInventory::Outline> FileInventory::outline(const std::string& 
     std::unique_ptr<BinaryFile>& kept = entry_of(files_->status(path).id).binary;
     if (kept) return Outline{kept->link_info(), kept->has_gpu_code()};
     // The others are closed again: an environment has thousands.
-    std::unique_ptr<BinaryFile> binary = read_binary(files_->open(path), Os::linux_os);
+    std::unique_ptr<BinaryFile> binary = read_binary(files_->open(path), system_.os);
     Outline found = {binary->link_info(), binary->has_gpu_code()};
     if (found.has_gpu_code) kept = std::move(binary);
     return found;
@@ -134,15 +147,17 @@ FileInventory::Entry& FileInventory::entry_at(const std::string& path) {
 
 // Some files hold no version: cuBLAS goes by its cuBLASLt, and a part of cuDNN by the part that has the getter.
 std::optional<Fact> FileInventory::version_of_sibling(const std::string& real_path, const Identity& identity) {
-  const std::string suffix = identity.soname.substr(identity.soname.find(".so"));
+  const std::string soname = catalog_name_of(identity.soname, *catalog_);
+  const std::string suffix = soname.substr(soname.find(".so"));
   for (const VersionProbe& probe : catalog_->component(identity.component)->probes) {
     for (const std::string& part : probe.files) {
-      const std::string path = path_in(folder_of(real_path), part + suffix);
+      const std::string name = windows_ ? dll_name_of(part + suffix, *catalog_) : part + suffix;
+      const std::string path = path_in(folder_of(real_path), name);
       if (part == identity.part || look_up(path).object == nullptr) continue;
       const Entry& sibling = entry_at(path);
       const std::optional<Fact> version =
           sibling.binary->identify(identify_by_name(part + suffix, *catalog_), name_of(path), *catalog_).version;
-      if (version) return Fact{version->version, Origin::read(part + suffix + " beside it")};
+      if (version) return Fact{version->version, Origin::read(name + " beside it")};
     }
   }
   return std::nullopt;
@@ -165,11 +180,11 @@ const Identity& FileInventory::identity(const std::string& path) {
   Entry& entry = entry_at(path);
   if (entry.identity) return *entry.identity;
   Identity& identity = entry.identity.emplace(entry.binary->identity_by_name(name_of(path), *catalog_));
-  if (identity.component.empty()) return identity;
+  if (identity.component.empty() && !is_visual_cpp_runtime(identity.soname, *catalog_)) return identity;
   try {
     identity = entry.binary->identify(identity, name_of(files_->real_path(path)), *catalog_);
     if (!identity.version) identity.version = version_of_wheel(path, identity);
-    if (!identity.version && mentions(identity.soname, ".so")) {
+    if (!identity.version && !identity.part.empty()) {
       identity.version = version_of_sibling(files_->real_path(path), identity);
       identity.version_is_borrowed = identity.version.has_value();
     }

@@ -7,6 +7,7 @@
 #include "catalog/catalog.h"
 #include "collect/binary_file.h"
 #include "collect/packages.h"
+#include "collect/windows_disk.h"
 #include "files/zip_tree.h"
 #include "model/inventory.h"
 #include "util/background.h"
@@ -24,6 +25,10 @@ class FileInventory final : public Inventory {
 
   [[nodiscard]] FileSystem& files() const { return *files_; }
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
+  /// Null unless the files are judged as Windows would load them.
+  [[nodiscard]] const WindowsDisk* windows() const { return windows_ ? &*windows_ : nullptr; }
+  /// Call it before asking about any file of the target.
+  void judge_as_windows(const WindowsDisk& disk);
   Packages& packages() { return packages_; }
   /// Throws Error if it cannot be read.
   const ZipTree& archive(const std::string& path);
@@ -34,7 +39,7 @@ class FileInventory final : public Inventory {
     bool has_gpu_code = false;
   };
   /// From the headers alone, and without complaint: most files that are asked about have no use for a GPU. Nothing if
-  /// it is no readable ELF file.
+  /// it is no readable program or library.
   std::optional<Outline> outline(const std::string& path);
   /// Reads the records of these packages and the outlines of their libraries, if `read_with` has given it threads.
   /// One of those then goes on with their symbols and GPU code. It changes no answer.
@@ -109,6 +114,7 @@ class FileInventory final : public Inventory {
   const Threads* threads_ = nullptr;
   std::unordered_map<std::string, Outline> early_outlines_;
   SystemSearch system_;
+  std::optional<WindowsDisk> windows_;
   std::string cache_bytes_;
   std::vector<CacheEntry> cache_;
   std::unordered_map<std::string, std::vector<std::pair<std::string, std::string>>> cached_;

@@ -1,5 +1,6 @@
 #include "collect/frameworks.h"
 
+#include "catalog/dll_names.h"
 #include "collect/load_steps.h"
 #include "util/path.h"
 
@@ -79,8 +80,19 @@ Build read_build(FileInventory& inventory, const Framework& framework, const std
   const auto hides_part_of_it = [&](const ReadProblem& problem) { return is_inside(problem.path, build.path); };
   build.cpu_only = !build.cuda && !framework.gpu_files.empty() && build.lost_files.empty() &&
                    !any(framework.gpu_files, is_there) && !any(files.problems(), hides_part_of_it);
-  if (build.cpu_only) build.cpu_only_evidence = "it names no CUDA version and has no " + framework.gpu_files.front();
+  if (build.cpu_only) {
+    const std::string* own = find_first(framework.gpu_files, [&](const std::string& name) {
+      return is_dll_name(name) == (inventory.windows() != nullptr);
+    });
+    build.cpu_only_evidence = "it names no CUDA version and has no " + (own != nullptr ? *own : "GPU files");
+  }
   return build;
+}
+
+std::string toolkit_in_use(FileSystem& files, const Scenario& scenario) {
+  if (std::string named = path_in_variable(scenario, "CUDA_PATH"); files.is_folder(named)) return named;
+  const std::optional<std::string> nvcc = find_on_path(files, "nvcc", scenario);
+  return nvcc ? folder_of(folder_of(*nvcc)) : "";
 }
 
 }  // namespace
@@ -116,8 +128,13 @@ std::vector<Consumer> find_frameworks(FileInventory& inventory, const Python& py
     consumer.build = read_build(inventory, framework, *site, python);
     consumer.program = python.program;
     if (consumer.build.cpu_only) continue;
-    consumer.steps = load_steps(inventory, framework,
-                                {consumer.build, *site, python.environment.package_folders, scenario, python.abi});
+    const bool is_windows = inventory.windows() != nullptr;
+    if (is_windows && framework.windows_loads.empty() && !framework.loads.empty())
+      consumer.build.unchecked = "gpuvet does not know how it finds its DLLs on Windows";
+    consumer.steps =
+        load_steps(inventory, framework,
+                   {consumer.build, *site, python.environment.package_folders, scenario, python.abi,
+                    python.environment.prefix, is_windows ? toolkit_in_use(inventory.files(), scenario) : ""});
   }
   return consumers;
 }

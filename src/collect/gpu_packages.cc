@@ -25,8 +25,7 @@ std::optional<Fact> cuda_linked_by(const Catalog& catalog, const LibraryChoice& 
     // Which of several it loads is the loader's to say.
     for (const std::string& name : alternatives.size() == 1 ? library.object.needed : Strings()) {
       if (part_of(name) != "libcudart") continue;
-      const std::optional<Version> cuda =
-          cuda_of_soname(*catalog.component("cudart"), "libcudart" + name.substr(name.find(".so")));
+      const std::optional<Version> cuda = cuda_of_soname(*catalog.component("cudart"), name);
       if (cuda) return Fact{*cuda, Origin::read(name + ", which it links against")};
     }
   }
@@ -186,10 +185,15 @@ class PackageCollector {
   void add_tools(const PackageFiles& files, Build& build) {
     const std::vector<ToolRule> extension_tools = {{BuildTool::Kind::nvcc}, {BuildTool::Kind::cxx_compiler}};
     const PackageRule& row = row_of(files);
-    if (!any(installed_, [&](const PackageFiles& other) { return matches_any(row.prebuilt_by, other.package.name); }))
-      append(build.tools,
-             find_build_tools(inventory_->files(), compiles_its_sources(files) ? extension_tools : row.tools,
-                              files.root, *python_, *scenario_));
+    if (any(installed_, [&](const PackageFiles& other) { return matches_any(row.prebuilt_by, other.package.name); }))
+      return;
+    std::vector<ToolRule> rules = compiles_its_sources(files) ? extension_tools : row.tools;
+    const auto is_a_program = [](const ToolRule& rule) {
+      return rule.kind != BuildTool::Kind::nvrtc && rule.kind != BuildTool::Kind::nvjitlink;
+    };
+    if (inventory_->windows() != nullptr && std::erase_if(rules, is_a_program) > 0)
+      build.unchecked = "it compiles while it runs, and gpuvet does not look for its tools on Windows";
+    append(build.tools, find_build_tools(inventory_->files(), rules, files.root, *python_, *scenario_));
   }
 
   // A framework's row says how it loads. Its files are judged even where the row does not lead to them.

@@ -79,16 +79,6 @@ std::optional<Fact> version_in_bytes(const ElfFile& elf, const ElfSymbols& symbo
   return std::nullopt;
 }
 
-std::optional<Version> cuda_of(const LinkInfo& object, const Component& component, const Catalog& catalog) {
-  if (std::optional<Version> own = cuda_of_soname(component, object.soname)) return own;
-  for (const std::string& name : object.needed) {
-    const Component* needed = catalog.component_of_file(name);
-    if (needed == nullptr) continue;
-    if (std::optional<Version> cuda = cuda_of_soname(*needed, name)) return cuda;
-  }
-  return std::nullopt;
-}
-
 // Drivers since R535 or so state their CUDA, and the kernel modules that they accept, as JSON in an ELF note.
 void read_compatibility_note(const ElfFile& elf, Identity& identity) {
   const Section* section = elf.section(".note.cuda.fwd_compatibility");
@@ -121,6 +111,25 @@ void identify_driver(const ElfFile& elf, const std::string& file_name, const Cat
 
 }  // namespace
 
+std::optional<Version> cuda_of(const Strings& needed, const std::string& soname, const Component& component,
+                               const Catalog& catalog) {
+  if (std::optional<Version> own = cuda_of_soname(component, soname)) return own;
+  for (const std::string& name : needed) {
+    const Component* other = catalog.component_of_file(name);
+    if (other == nullptr) continue;
+    if (std::optional<Version> cuda = cuda_of_soname(*other, name)) return cuda;
+  }
+  return std::nullopt;
+}
+
+std::optional<Capability> newest_gpu_in(std::string_view getter) {
+  std::optional<Capability> newest;
+  for (const int value : moved_constants(getter)) {
+    if (value >= 700 && value < 2000 && value % 10 == 0) newest = Capability{value / 10};
+  }
+  return newest;
+}
+
 Identity identify_by_name(const std::string& soname, const Catalog& catalog) {
   Identity identity;
   identity.soname = soname;
@@ -141,14 +150,11 @@ Identity identify_elf(Identity identity, const ElfFile& elf, const ElfSymbols& s
     return identity;
   }
   identity.version = version_in_bytes(elf, symbols, identity, *component);
-  identity.cuda = cuda_of(elf.object(), *component, catalog);
+  identity.cuda = cuda_of(elf.object().needed, elf.object().soname, *component, catalog);
   if (!component->cuda_getter.empty())
     identity.cuda = packed_cuda_version(symbols.function_bytes(component->cuda_getter));
-  if (!component->newest_gpu_getter.empty()) {
-    for (const int value : moved_constants(symbols.function_bytes(component->newest_gpu_getter))) {
-      if (value >= 700 && value < 2000 && value % 10 == 0) identity.newest_gpu = Capability{value / 10};
-    }
-  }
+  if (!component->newest_gpu_getter.empty())
+    identity.newest_gpu = newest_gpu_in(symbols.function_bytes(component->newest_gpu_getter));
   return identity;
 }
 

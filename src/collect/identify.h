@@ -13,6 +13,12 @@ Identity identify_by_name(const std::string& soname, const Catalog& catalog);
 Identity identify_elf(Identity identity, const ElfFile& elf, const ElfSymbols& symbols, const std::string& real_name,
                       const Catalog& catalog);
 
+/// The CUDA that a library's own name, or that of one which it needs, belongs to.
+std::optional<Version> cuda_of(const Strings& needed, const std::string& soname, const Component& component,
+                               const Catalog& catalog);
+/// From the machine code of a component's `newest_gpu_getter`.
+std::optional<Capability> newest_gpu_in(std::string_view getter);
+
 /// The version in a name such as libcublas.so.12.9.2.10, if it says more than the soname does.
 std::optional<Version> version_in_name(const std::string& real_name, const Identity& identity, const Catalog& catalog);
 

@@ -12,7 +12,7 @@ std::string conda_program(FileSystem& files, const Scenario& scenario) {
   }
   // An activated shell has conda as a function, and its path in a variable.
   for (const char* variable : {"CONDA_EXE", "MAMBA_EXE"}) {
-    std::string path = value_of(scenario.variables, variable);
+    std::string path = path_in_variable(scenario, variable);
     if (is_absolute(path) && files.is_file(path)) return path;
   }
   return "conda";
@@ -21,9 +21,10 @@ std::string conda_program(FileSystem& files, const Scenario& scenario) {
 std::string own_folder(const std::optional<Environment>& environment, const Scenario& scenario) {
   if (environment && !environment->site.empty() && is_inside(environment->site, environment->prefix))
     return path_in(environment->prefix, ".gpuvet");
-  const std::string home = value_of(scenario.variables, "HOME");
+  const std::string home = path_in_variable(scenario, scenario.os == Os::windows ? "USERPROFILE" : "HOME");
   const std::string folder = path_in(home.empty() ? scenario.working_folder : home, ".gpuvet");
-  return environment ? path_in(folder, join(words(environment->python, "/"), "-")) : folder;
+  return environment ? path_in(folder, join(words(environment->python, scenario.os == Os::windows ? "/:" : "/"), "-"))
+                     : folder;
 }
 
 }  // namespace

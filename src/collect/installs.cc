@@ -16,8 +16,12 @@ std::vector<const Component*> main_components(const Catalog& catalog) {
 }
 
 // The newest major, by its shortest name.
-std::optional<std::string> main_file(FileSystem& files, const std::string& folder, const Component& component) {
-  const Strings found = files.glob(folder, component.files.front() + ".so.*");
+std::optional<std::string> main_file(FileInventory& inventory, const std::string& folder, const Component& component) {
+  const bool is_windows = inventory.windows() != nullptr;
+  Strings found =
+      inventory.files().glob(folder, is_windows ? "[cC][uU]*.[dD][lL][lL]" : component.files.front() + ".so.*");
+  if (is_windows)
+    std::erase_if(found, [&](const std::string& path) { return part_of(name_of(path)) != component.files.front(); });
   const auto rank = [](const std::string& path) {
     return std::pair(-suffix_of(name_of(path)).value_or(Version{0})[0], path.size());
   };
@@ -36,9 +40,15 @@ void add_folder(FileSystem& files, Strings& folders, const std::string& folder) 
 Strings cuda_folders_in(FileInventory& inventory, const std::string& prefix) {
   FileSystem& files = inventory.files();
   Strings folders;
-  for (const char* pattern : {"lib64", "lib", "", "nvidia/*/lib"}) {
+  // cuDNN's installer has a folder for each CUDA, and its DLLs are often copied to where its .lib files belong.
+  const Strings on_windows = {"bin", "bin/x64", "bin/1*",       "bin/1*/x64",
+                              "",    "lib/x64", "nvidia/*/bin", "nvidia/*/bin/x86_64"};
+  for (const std::string& pattern :
+       inventory.windows() != nullptr ? on_windows : Strings{"lib64", "lib", "", "nvidia/*/lib"}) {
     for (const std::string& folder : files.glob(prefix, pattern)) {
-      const auto is_here = [&](const Component* component) { return main_file(files, folder, *component).has_value(); };
+      const auto is_here = [&](const Component* component) {
+        return main_file(inventory, folder, *component).has_value();
+      };
       if (any(main_components(inventory.catalog()), is_here)) add_folder(files, folders, folder);
     }
   }
@@ -49,11 +59,15 @@ Strings system_cuda_folders(FileInventory& inventory, const Scenario& scenario) 
   FileSystem& files = inventory.files();
   Strings prefixes;
   for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (is_absolute(value_of(scenario.variables, name))) prefixes.push_back(value_of(scenario.variables, name));
+    if (const std::string prefix = path_in_variable(scenario, name); is_absolute(prefix)) prefixes.push_back(prefix);
   }
   if (const std::optional<std::string> nvcc = find_on_path(files, "nvcc", scenario))
     prefixes.push_back(folder_of(folder_of(*nvcc)));
-  for (const std::string& pattern : inventory.catalog().places.toolkits) append(prefixes, files.glob("/", pattern));
+  if (const WindowsDisk* disk = inventory.windows()) {
+    append(prefixes, disk->in_program_files(inventory.catalog().windows.toolkits));
+  } else {
+    for (const std::string& pattern : inventory.catalog().places.toolkits) append(prefixes, files.glob("/", pattern));
+  }
 
   Strings folders;
   for (const std::string& prefix : prefixes) {
@@ -71,7 +85,7 @@ Consumer install_in(FileInventory& inventory, const std::string& folder) {
   consumer.build.kind = Build::Kind::install;
   consumer.build.path = folder;
   for (const Component* component : main_components(inventory.catalog())) {
-    const std::optional<std::string> path = main_file(inventory.files(), folder, *component);
+    const std::optional<std::string> path = main_file(inventory, folder, *component);
     if (!path) continue;
     consumer.steps.emplace_back().candidates = {*path};
     if (!consumer.build.name.empty()) continue;

@@ -25,6 +25,7 @@ std::optional<Version> cuda_of_tag(const std::string& digits) {
 
 bool is_for_other_python(const std::string& path, const Python& python) {
   const std::string name = name_of(path);
+  if (name.ends_with("-win_amd64.pyd")) return !python.abi.empty() && !mentions(name, ".cp" + python.abi + "-");
   return !python.abi.empty() && mentions(name, ".cpython-") && !mentions(name, ".cpython-" + python.abi + "-") &&
          !mentions(name, ".cpython-" + python.abi + "m-");
 }

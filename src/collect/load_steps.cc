@@ -3,7 +3,9 @@
 // one rule follows many releases.
 #include "collect/load_steps.h"
 
+#include "catalog/dll_names.h"
 #include "catalog/placeholders.h"
+#include "collect/pathfinder.h"
 #include "util/path.h"
 
 namespace gpuvet {
@@ -17,8 +19,11 @@ std::pair<Strings, std::string> split_at_folder(const std::string& candidate, co
   const std::string rest = candidate.substr(close + (candidate[close + 1] == '/' ? 2 : 1));
   if (name == "site") return {{installation.site}, rest};
   if (name == "path") return {installation.package_folders, rest};
+  if (name == "prefix") return {{installation.prefix}, rest};
+  if (name == "toolkit") return {installation.toolkit.empty() ? Strings() : Strings{installation.toolkit}, rest};
   if (!name.starts_with("env:")) return {{}, candidate};
-  Strings folders = words(value_of(installation.scenario.variables, name.substr(4)), ":");
+  const Scenario& scenario = installation.scenario;
+  Strings folders = words(path_in_variable(scenario, name.substr(4)), scenario.os == Os::windows ? ";" : ":");
   for (std::string& folder : folders) folder = path_in(installation.scenario.working_folder, folder);
   return {folders, rest};
 }
@@ -34,9 +39,12 @@ Strings matches_in(FileInventory& inventory, const std::string& folder, const st
 }
 
 // The endings under which this Python looks for an extension module.
-Strings with_module_endings(const std::string& pattern, const std::string& abi) {
+Strings with_module_endings(const std::string& pattern, const Installation& installation) {
+  const std::string& abi = installation.python_abi;
   if (!pattern.ends_with("{ext}")) return {pattern};
   const std::string stem = replaced(pattern, "{ext}", "");
+  if (installation.scenario.os == Os::windows)
+    return {stem + ".cp" + (abi.empty() ? "3*" : abi) + "-win_amd64.pyd", stem + ".pyd"};
   if (abi.empty()) return {stem + ".*so"};
   return {stem + ".cpython-" + abi + "-*.so", stem + ".cpython-" + abi + "m-*.so", stem + ".abi3.so", stem + ".so"};
 }
@@ -67,14 +75,18 @@ Strings candidates_for(FileInventory& inventory, const Strings& patterns, const 
 std::vector<Strings> repetitions(FileSystem& files, const LoadRule& rule, const Installation& installation,
                                  Variables& sources) {
   if (!rule.if_file.empty() && files.glob(installation.site, rule.if_file).empty()) return {};
-  if (rule.source_file.empty()) return rule.items.empty() ? std::vector<Strings>(1) : rule.items;
+  std::vector<Strings> each = rule.items.empty() && rule.each_file.empty() ? std::vector<Strings>(1) : rule.items;
+  Strings paths = rule.each_file.empty() ? Strings() : files.glob(installation.site, rule.each_file);
+  sort_by(paths, lowered);  // As NTFS lists them.
+  for (const std::string& path : paths) each.push_back({"", name_of(path)});
+  if (rule.source_file.empty()) return each;
   std::string& source = sources[rule.source_file + "\n" + join(rule.source_lines, "\n")];
   for (const std::string& path : source.empty() ? files.glob(installation.site, rule.source_file) : Strings()) {
     const std::string& text = files.shared_text(path);
     source += rule.source_lines.empty() ? text : lines_with(text, rule.source_lines);
   }
   if (!rule.if_source.empty() && !rule.if_source.occurs_in(source)) return {};
-  return rule.each.empty() ? std::vector<Strings>(1) : rule.each.all_in(source);
+  return rule.each.empty() ? each : rule.each.all_in(source);
 }
 
 }  // namespace
@@ -84,11 +96,16 @@ std::vector<LoadStep> load_steps(FileInventory& inventory, const Framework& fram
   const Build& build = installation.build;
   Variables values = build.cuda ? cuda_placeholders(inventory.catalog(), build.cuda->version) : Variables();
   if (build.cudnn) values["cudnn"] = build.cudnn->version.first(1).str();
+  const bool is_windows = inventory.windows() != nullptr;
+  for (const Component& component : is_windows ? inventory.catalog().components : std::vector<Component>()) {
+    if (const std::string suffix = value_of(values, "so:" + component.id); !suffix.empty())
+      values["dll:" + component.id] = dll_name_of(component.files.front() + ".so." + suffix, inventory.catalog());
+  }
   std::vector<LoadStep> steps;
   const Version newest = {999};  // A release that cannot be read is taken for a recent one.
   Variables sources;
   int chain = 0;
-  for (const LoadRule& rule : framework.loads) {
+  for (const LoadRule& rule : is_windows ? framework.windows_loads : framework.loads) {
     ++chain;
     if (!rule.versions.holds(Version::parse_prefix(build.release).value_or(newest))) continue;
     for (const Strings& groups : repetitions(inventory.files(), rule, installation, sources)) {
@@ -96,12 +113,15 @@ std::vector<LoadStep> load_steps(FileInventory& inventory, const Framework& fram
       Strings patterns;
       for (const std::string& candidate : rule.step.candidates) {
         // Twice, since an item may itself name a placeholder.
-        for (const std::string& pattern : with_module_endings(fill_in(candidate, values), installation.python_abi)) {
+        for (const std::string& pattern : with_module_endings(fill_in(candidate, values), installation)) {
           if (is_complete(pattern, values)) patterns.push_back(fill_in(pattern, values));
         }
       }
       LoadStep& step = steps.emplace_back(rule.step);
-      step.candidates = candidates_for(inventory, patterns, installation);
+      step.candidates =
+          step.search == DllSearch::pathfinder
+              ? pathfinder_candidates(inventory, installation.package_folders, installation.scenario, patterns)
+              : candidates_for(inventory, patterns, installation);
       step.purpose = fill_in(step.purpose, values);
       if (rule.stops_at_failure) step.chain = chain;
     }

@@ -11,6 +11,8 @@ struct Installation {
   Strings package_folders;
   Scenario scenario;
   std::string python_abi;
+  std::string prefix;
+  std::string toolkit;  ///< On Windows: the one that CUDA_PATH names, or else that of the nvcc on PATH.
 };
 
 /// A framework's load rules, filled in with this installation's names and paths.

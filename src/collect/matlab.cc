@@ -8,13 +8,16 @@
 namespace gpuvet {
 namespace {
 
-constexpr const char* binaries = "bin/glnxa64";
+const char* binaries_of(const FileInventory& inventory) {
+  return inventory.windows() != nullptr ? "bin/win64" : "bin/glnxa64";
+}
 
-Strings mex_files_in(FileSystem& files, const std::string& path) {
-  if (path.ends_with(".mexa64")) return {path};
+Strings mex_files_in(FileInventory& inventory, const std::string& path) {
+  const char* ending = inventory.windows() != nullptr ? ".mexw64" : ".mexa64";
+  if (path.ends_with(ending)) return {path};
   Strings found;
-  for (const char* pattern : {"*.mexa64", "mex/*.mexa64", "matlab/mex/*.mexa64"})
-    append(found, files.glob(path, pattern));
+  for (const std::string pattern : {"*", "mex/*", "matlab/mex/*"})
+    append(found, inventory.files().glob(path, pattern + ending));
   std::sort(found.begin(), found.end());
   return found;
 }
@@ -22,7 +25,7 @@ Strings mex_files_in(FileSystem& files, const std::string& path) {
 // The MATLAB that would run them: the one that the user starts, else the one that they were linked against.
 std::optional<std::string> matlab_for(FileInventory& inventory, const Strings& mex_files, const Scenario& scenario) {
   FileSystem& files = inventory.files();
-  Strings roots = {value_of(scenario.variables, "MATLABROOT"), value_of(scenario.variables, "MATLAB_ROOT")};
+  Strings roots = {path_in_variable(scenario, "MATLABROOT"), path_in_variable(scenario, "MATLAB_ROOT")};
   if (const std::optional<std::string> launcher = find_on_path(files, "matlab", scenario)) {
     roots.push_back(folder_of(folder_of(files.real_path(*launcher))));
   }
@@ -34,13 +37,16 @@ std::optional<std::string> matlab_for(FileInventory& inventory, const Strings& m
     }
     for (std::string above = folder_of(mex); !is_top(above); above = folder_of(above)) roots.push_back(above);
   }
+  if (const WindowsDisk* disk = inventory.windows())
+    append(roots, disk->in_program_files(inventory.catalog().windows.matlab));
   for (const std::string& pattern : inventory.catalog().places.matlab) {
     Strings installs = files.glob("/", pattern);
     std::sort(installs.rbegin(), installs.rend());
     append(roots, installs);
   }
-  const std::string* root = find_first(
-      roots, [&](const std::string& each) { return is_absolute(each) && files.is_folder(path_in(each, binaries)); });
+  const std::string* root = find_first(roots, [&](const std::string& each) {
+    return is_absolute(each) && files.is_folder(path_in(each, binaries_of(inventory)));
+  });
   return root != nullptr ? std::optional(normalized(*root)) : std::nullopt;
 }
 
@@ -51,11 +57,16 @@ std::string release_of(FileSystem& files, const std::string& root) {
   return found ? found->front() : "";
 }
 
-// MATLAB's launcher puts these ahead of LD_LIBRARY_PATH, and its GPU library links against its own CUDA.
+// MATLAB's launcher puts these ahead of LD_LIBRARY_PATH or PATH, and its GPU library links against its own CUDA.
 Consumer matlab_itself(FileInventory& inventory, const std::string& root) {
-  Consumer consumer = install_in(inventory, path_in(root, binaries));
-  consumer.own_folders = {path_in(root, "sys/os/glnxa64"), path_in(root, binaries),
-                          path_in(root, "extern/lib/glnxa64")};
+  Consumer consumer = install_in(inventory, path_in(root, binaries_of(inventory)));
+  if (inventory.windows() != nullptr) {
+    consumer.steps.insert(consumer.steps.begin(),
+                          {.candidates = consumer.own_folders, .change = SearchChange::prepend_to_path});
+  } else {
+    consumer.own_folders = {path_in(root, "sys/os/glnxa64"), path_in(root, binaries_of(inventory)),
+                            path_in(root, "extern/lib/glnxa64")};
+  }
   const std::optional<Version> cuda =
       consumer.build.name == "CUDA" ? Version::parse(consumer.build.release) : std::nullopt;
   consumer.build = {};
@@ -63,7 +74,7 @@ Consumer matlab_itself(FileInventory& inventory, const std::string& root) {
   consumer.build.name = "MATLAB";
   consumer.build.release = release_of(inventory.files(), root);
   consumer.build.path = root;
-  if (cuda) consumer.build.cuda = {*cuda, Origin::read(path_in(root, binaries))};
+  if (cuda) consumer.build.cuda = {*cuda, Origin::read(path_in(root, binaries_of(inventory)))};
   return consumer;
 }
 
@@ -73,9 +84,9 @@ std::optional<Target> matlab_target(FileInventory& inventory, const std::string&
   FileSystem& files = inventory.files();
   Target target;
   target.path = path;
-  const Strings mex_files = mex_files_in(files, path);
+  const Strings mex_files = mex_files_in(inventory, path);
   if (mex_files.empty()) {
-    if (!files.is_folder(path_in(path, binaries))) return std::nullopt;
+    if (!files.is_folder(path_in(path, binaries_of(inventory)))) return std::nullopt;
     target.description = "MATLAB";
     target.consumers.push_back(matlab_itself(inventory, path));
     return target;
@@ -90,15 +101,17 @@ std::optional<Target> matlab_target(FileInventory& inventory, const std::string&
   build.release.clear();
   build.id = is_matconvnet ? "matconvnet" : "matlab";
   build.path = path;
-  build.host_libraries = {"libmex.so", "libmx.so", "libmat.so", "libmw*", "libMatlab*", "libut.so"};
+  build.host_libraries = {"libmex.*", "libmx.*", "libmat.*", "libmw*", "libMatlab*", "libut.*", "gpu.dll", "gpumex*"};
   // MATLAB's own cuDNN loads only with its deep-learning toolbox, so the MEX files may get theirs first.
   std::erase_if(consumer.steps,
                 [](const LoadStep& step) { return part_of(name_of(step.candidates.front())) == "libcudnn"; });
-  for (const std::string& mex : mex_files) consumer.steps.emplace_back().candidates = {mex};
+  for (const std::string& mex : mex_files)
+    consumer.steps.push_back({.candidates = {mex}, .search = DllSearch::altered});
   const auto uses_gpu = [&](const std::string& mex) {
     const LinkInfo* object = inventory.look_up(mex).object;
     const auto is_for_gpu = [&](const std::string& name) {
-      return name.starts_with("libmwgpu") || inventory.catalog().component_of_file(name) != nullptr;
+      return name.starts_with("libmwgpu") || name.starts_with("gpu") ||
+             inventory.catalog().component_of_file(name) != nullptr;
     };
     return object == nullptr || any(object->needed, is_for_gpu) || inventory.gpu_code(mex) != nullptr;
   };

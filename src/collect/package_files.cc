@@ -6,6 +6,7 @@
 #include <deque>
 #include <set>
 
+#include "catalog/dll_names.h"
 #include "util/path.h"
 #include "util/pattern.h"
 
@@ -40,7 +41,7 @@ void add_unrecorded(FileSystem& files, const Environment& environment, PackageFi
     if (module.find_first_of("/.*?[") != std::string::npos) continue;
     for (const std::string& folder : environment.package_folders) {
       const std::size_t known = paths.size();
-      append(paths, files.glob(folder, module + ".*so"));
+      for (const char* ending : {".*so", ".*pyd"}) append(paths, files.glob(folder, module + ending));
       if (files.is_folder(path_in(folder, module))) add_libraries_below(files, path_in(folder, module), paths);
       if (paths.size() == known) continue;
       found.root = folder;
@@ -69,6 +70,10 @@ PackageFiles files_of(FileInventory& inventory, const Environment& environment, 
   Strings paths;
   for (const auto& [path, size] : inventory.packages().libraries_of(package)) paths.push_back(path);
   if (!inventory.packages().lists_its_files(package)) add_unrecorded(inventory.files(), environment, found, paths);
+  // Some wheels carry the libraries of every system.
+  std::erase_if(paths, [&](const std::string& path) {
+    return (is_dll_name(path) || path.ends_with(".pyd")) != (inventory.windows() != nullptr);
+  });
   // NVIDIA's own libraries are read when something loads them.
   const bool is_nvidias = is_nvidia_wheel(package.name) && !any(paths, is_python_module);
   for (const std::string& path : paths) {
@@ -163,6 +168,7 @@ void mark_gpu_files(FileInventory& inventory, std::vector<PackageFiles>& all) {
 }  // namespace
 
 bool PackageLibrary::answers_to(const std::string& name) const {
+  if (is_dll_name(name)) return equal_but_for_case(name_of(path), name);
   return object.soname == name ||
          (path.size() > name.size() && path[path.size() - name.size() - 1] == '/' && path.ends_with(name));
 }
@@ -196,7 +202,7 @@ std::string PackageFiles::relative(const std::string& path) const {
 
 bool is_python_module(const std::string& path) {
   const std::string name = name_of(path);
-  return mentions(name, ".cpython-") || mentions(name, ".abi3.");
+  return mentions(name, ".cpython-") || mentions(name, ".abi3.") || name.ends_with(".pyd");
 }
 
 bool is_library_wheel(const PackageFiles& files) {
@@ -219,7 +225,9 @@ std::vector<PackageFiles> read_package_files(FileInventory& inventory, const Env
   if (environment.installer == Installer::conda) {
     std::map<std::string, bool> has_code;
     for (PackageFiles& files : all)
-      adopt_conda_libraries(inventory, path_in(environment.prefix, "lib"), files, has_code);
+      adopt_conda_libraries(inventory,
+                            path_in(environment.prefix, inventory.windows() != nullptr ? "Library/bin" : "lib"), files,
+                            has_code);
     add_conda_programs(inventory, environment, all);
   }
   mark_gpu_files(inventory, all);

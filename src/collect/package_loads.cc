@@ -8,6 +8,7 @@
 
 #include <set>
 
+#include "catalog/dll_names.h"
 #include "collect/pathfinder.h"
 #include "util/format.h"
 #include "util/path.h"
@@ -19,6 +20,7 @@ namespace {
 bool is_on_run_path(const PackageLibrary& library, const PackageLibrary& requester) {
   const std::string folder = folder_of(library.path);
   const LinkInfo& object = requester.object;
+  if (object.linker) return folder == folder_of(requester.path);
   // Wheel-repair tools give a run path only to the first library of a chain.
   return folder.ends_with(".libs") ||
          any(words(object.runpath.value_or(object.rpath.value_or("")), ":"), [&](const std::string& entry) {
@@ -42,11 +44,13 @@ class LoadPlanner {
 
   PackageLoads plan() {
     if (!choice_->loaded.empty()) find_neighbours();
+    if (!choice_->loaded.empty() && is_windows()) follow_dll_calls();
     for (const std::string& id : row_->opens) {
       const Catalog& catalog = inventory_->catalog();
       loads_.steps.push_back(
           {.candidates = from_pathfinder(pathfinder_sonames(catalog, *catalog.component(id), own_cuda())),
-           .global = true});
+           .global = true,
+           .search = is_windows() ? DllSearch::pathfinder : DllSearch::standard});
     }
     std::vector<std::pair<const Alternatives*, LoadStep>> roots;
     for (const Alternatives& each : choice_->loaded) {
@@ -69,6 +73,25 @@ class LoadPlanner {
   }
 
  private:
+  [[nodiscard]] bool is_windows() const { return inventory_->windows() != nullptr; }
+
+  // Python does not search PATH for DLLs, so packages pass a toolkit's folder to it, or ask for the older search.
+  void follow_dll_calls() {
+    const Scenario& scenario = *around_->scenario;
+    Strings folders;
+    for (const std::string& path : loader_sources()) {
+      const std::string source = inventory_->files().read_text(path).value_or("");
+      if (mentions(source, "winmode")) own_search_ = DllSearch::standard;
+      if (!mentions(source, "add_dll_directory")) continue;
+      const std::string toolkit = path_in_variable(scenario, "CUDA_PATH");
+      if (mentions(source, "CUDA_PATH") && !toolkit.empty())
+        append(folders, {path_in(toolkit, "bin"), path_in(toolkit, "bin/x64")});
+      if (mentions(source, "pathsep") || mentions(source, "split(\";\")") || mentions(source, "split(';')"))
+        append(folders, folders_on_windows_path(scenario));
+    }
+    if (!folders.empty()) loads_.steps.push_back({.candidates = folders, .change = SearchChange::add_dll_directory});
+  }
+
   [[nodiscard]] const LibraryRule* rule_for(const PackageLibrary& library) const {
     return find_first(row_->libraries,
                       [&](const LibraryRule& rule) { return matches_any(rule.files, files_->relative(library.path)); });
@@ -133,6 +156,7 @@ class LoadPlanner {
     if (!opened_.insert(alternatives.front()).second) return;
     for (const PackageLibrary* library : alternatives) prepare_for(*library, step);
     for (const PackageLibrary* library : alternatives) step.candidates.push_back(library->path);
+    if (is_windows()) step.search = is_python_module(alternatives.front()->path) ? DllSearch::secure : own_search_;
     step.global = true;  // Its files may rely on each other through an order that only its Python code knows.
     loads_.steps.push_back(std::move(step));
   }
@@ -168,14 +192,14 @@ class LoadPlanner {
     return bindings != nullptr ? Version::parse_prefix((*bindings)->package.version) : std::nullopt;
   }
 
-  [[nodiscard]] Strings from_pathfinder(const Strings& sonames) const {
-    return pathfinder_candidates(*inventory_, around_->python->environment, *around_->scenario, sonames);
+  [[nodiscard]] Strings from_pathfinder(Strings sonames) const {
+    for (std::string& name : sonames) name = is_windows() ? dll_name_of(name, inventory_->catalog()) : name;
+    return pathfinder_candidates(*inventory_, around_->python->environment.package_folders, *around_->scenario,
+                                 sonames);
   }
 
-  // Whether the package has code to open libraries with. Merely requiring NVIDIA's wheels puts nothing in reach.
-  bool opens_libraries() {
-    static const Pattern call(R"(\b(?:CDLL|LoadLibrary|load_library|load_nvidia_dynamic_lib)\()");
-    if (opens_libraries_) return *opens_libraries_;
+  // The Python files that are most likely to open its libraries.
+  [[nodiscard]] Strings loader_sources() const {
     constexpr std::size_t most_sources = 60;
     Strings tops;
     for (const PackageLibrary& library : files_->libraries)
@@ -189,7 +213,14 @@ class LoadPlanner {
       return !mentions(name_of(path), "load") && !mentions(name_of(path), "init");
     });
     sources.resize(std::min(sources.size(), most_sources));
-    opens_libraries_ = any(sources, [&](const std::string& path) {
+    return sources;
+  }
+
+  // Whether the package has code to open libraries with. Merely requiring NVIDIA's wheels puts nothing in reach.
+  bool opens_libraries() {
+    static const Pattern call(R"(\b(?:CDLL|LoadLibrary|load_library|load_nvidia_dynamic_lib)\()");
+    if (opens_libraries_) return *opens_libraries_;
+    opens_libraries_ = any(loader_sources(), [&](const std::string& path) {
       const std::string source = inventory_->files().read_text(path).value_or("");
       // These parts start with rare letters, and are found ten times as fast as the pattern.
       return (mentions(source, "CDLL(") || mentions(source, "brary(") || mentions(source, "ynamic_lib(")) &&
@@ -225,12 +256,15 @@ class LoadPlanner {
     // A framework's own dependency on cuda.pathfinder says nothing about its extensions.
     if (component != nullptr && around_->framework_libraries.empty() && any(around_->required, is_pathfinder)) {
       step.candidates = from_pathfinder({name});
+      step.search = DllSearch::pathfinder;
     } else if (supplier != nullptr && (component == nullptr || row_->finds_wheels || opens_libraries())) {
       const PackageLibrary& library = *(*supplier)->library_named(name);
       if (library.is_gpu_file) add_once(loads_.suppliers, *supplier);
       for (const std::string& needed : library.object.needed) preload(needed);
       step.candidates = {library.path};
+      step.search = DllSearch::secure;
     }
+    if (!is_windows()) step.search = DllSearch::standard;
     if (!step.candidates.empty()) loads_.steps.push_back(std::move(step));
   }
 
@@ -245,6 +279,7 @@ class LoadPlanner {
   std::set<const PackageLibrary*> prepared_;
   std::set<std::string> preloaded_;
   std::optional<bool> opens_libraries_;
+  DllSearch own_search_ = DllSearch::secure;
 };
 
 }  // namespace

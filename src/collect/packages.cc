@@ -1,5 +1,6 @@
 #include "collect/packages.h"
 
+#include "catalog/dll_names.h"
 #include "packages/marker.h"
 #include "util/document.h"
 #include "util/error.h"
@@ -24,7 +25,7 @@ std::string family_of(const Package& package, const Catalog& catalog) {
 // Commands name conda-forge anyway. A private channel is in the user's settings, and its address may hold a token.
 std::string spec_in(const Package& package, const Document& record) {
   static const Pattern public_channel(
-      R"(^(?:https://(?:conda\.anaconda\.org|repo\.anaconda\.com)/)?((?:pkgs/)?[\w-]+(?:/label/[\w.-]+)?)(?:/linux-\w+|/noarch)?/?$)");
+      R"(^(?:https://(?:conda\.anaconda\.org|repo\.anaconda\.com)/)?((?:pkgs/)?[\w-]+(?:/label/[\w.-]+)?)(?:/linux-\w+|/win-64|/noarch)?/?$)");
   const std::string channel = public_channel.capture(record["channel"].text()).value_or("conda-forge");
   const std::string build = record["build"].text();
   return (channel == "conda-forge" ? "" : channel + "::") + package.name + "=" + package.version +
@@ -46,12 +47,6 @@ bool is_conda_record(const Package& package) { return package.metadata.ends_with
 
 std::optional<Requirement> parse_requirement(const Package& package, const std::string& line) {
   return is_conda_record(package) ? Requirement::parse_conda(line) : Requirement::parse(line);
-}
-
-// The processor and Python stay open here, since a fix may be tried for another machine.
-const MarkerEnvironment& linux_markers() {
-  static const MarkerEnvironment markers = marker_environment("linux", "");
-  return markers;
 }
 
 // Most lines end as build tools write an extra, and need not be parsed.
@@ -80,8 +75,8 @@ void add_requirement_lines(std::string_view metadata, Strings& lines) {
   }
 }
 
-std::vector<Requirement> requirements_in(const Package& package, const Strings& lines, const Strings& extras) {
-  MarkerEnvironment markers = linux_markers();
+std::vector<Requirement> requirements_in(const Package& package, const Strings& lines, const Strings& extras,
+                                         MarkerEnvironment markers) {
   markers.extras = extras;
   std::vector<Requirement> requirements;
   for (const std::string& line : lines) {
@@ -100,6 +95,7 @@ bool is_nvidia_conda_package(const std::string& name) {
 }
 
 bool is_named_as_library(std::string_view path) {
+  if (is_dll_name(path) || path.ends_with(".pyd")) return true;
   const std::string_view without_numbers = path.substr(0, path.find_last_not_of("0123456789.") + 1);
   return without_numbers.ends_with(".so") && (path == without_numbers || path[without_numbers.size()] == '.');
 }
@@ -207,7 +203,7 @@ void Packages::read_ahead(const std::vector<Package>& packages, const Threads& t
           largest_record, [&](std::string_view text) { add_entries(*job.package, text, job.record); });
       job.metadata_file.open().read_whole_lines(largest_header,
                                                 [&](std::string_view text) { add_requirement_lines(text, job.lines); });
-      job.requirements = requirements_in(*job.package, job.lines, {});
+      job.requirements = requirements_in(*job.package, job.lines, {}, markers_);
     } catch (const Error&) {
       job.requirements.reset();  // Whoever asks for it meets the error again, and reports it.
     }
@@ -256,7 +252,7 @@ Strings Packages::libraries_of_conda(const Package& package) {
 
 Strings Packages::modules_of(const Package& package) {
   static const Pattern module(
-      R"re((?m)^"?([A-Za-z_]\w*)(?:(?:/[^,\n]*)?\.(?:py|so))"?,|^"?([A-Za-z_]\w*)\.[\w-]+\.so,)re");
+      R"re((?m)^"?([A-Za-z_]\w*)(?:(?:/[^,\n]*)?\.(?:py|so|pyd))"?,|^"?([A-Za-z_]\w*)\.[\w-]+\.(?:so|pyd),)re");
   const std::string record = files_->read_text(path_in(package.metadata, "RECORD"), largest_record).value_or("");
   Strings names;
   for (const std::string_view name : module.groups_in(record)) add_once(names, std::string(name));
@@ -276,7 +272,9 @@ std::optional<Package> Packages::wheel_of(const std::string& path) {
 }
 
 std::optional<Package> Packages::supplier(const Environment& environment, const std::string& file_name) {
-  const auto has_that_name = [&](const std::string& path) { return name_of(path) == file_name; };
+  const auto has_that_name = [&](const std::string& path) {
+    return is_dll_name(file_name) ? equal_but_for_case(name_of(path), file_name) : name_of(path) == file_name;
+  };
   for (const std::string& folder : environment.package_folders) {
     for (Package package : in_folder(folder)) {
       if (!is_nvidia_wheel(package.name)) continue;
@@ -327,8 +325,8 @@ std::vector<Pin> Packages::pins_of(const Package& package) {
   std::vector<Pin> pins;
   for (const std::string& line : requirement_lines(package)) {
     const std::optional<Requirement> requirement = parse_requirement(package, line);
-    if (requirement && requirement->applies(linux_markers()).value_or(true))
-      pins.push_back({package, *requirement, requirement->needs_extra(linux_markers())});
+    if (requirement && requirement->applies(markers_).value_or(true))
+      pins.push_back({package, *requirement, requirement->needs_extra(markers_)});
   }
   return pins;
 }
@@ -345,7 +343,7 @@ std::vector<Pin> Packages::pinned_in_conda(const std::string& prefix) {
 
 const std::vector<Requirement>& Packages::requirements_of(const Package& package, const Strings& extras) {
   const auto [entry, is_new] = requirements_[package.metadata].try_emplace(extras);
-  if (is_new) entry->second = requirements_in(package, requirement_lines(package), extras);
+  if (is_new) entry->second = requirements_in(package, requirement_lines(package), extras, markers_);
   return entry->second;
 }
 

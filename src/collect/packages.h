@@ -13,7 +13,10 @@ namespace gpuvet {
 /// What pip, uv and conda recorded about the packages that they installed.
 class Packages {
  public:
-  explicit Packages(FileSystem& files) : files_(&files) {}
+  explicit Packages(FileSystem& files) : files_(&files) { set_system(Os::linux_os); }
+
+  /// Linux, unless this says otherwise before any requirement is read.
+  void set_system(Os os) { markers_ = marker_environment(os == Os::windows ? "win32" : "linux", ""); }
 
   /// The distributions in one site-packages folder, by name. Their `installer` is not filled in.
   const std::vector<Package>& in_folder(const std::string& folder);
@@ -37,11 +40,11 @@ class Packages {
   /// The NVIDIA wheel that `path` came from, if the file still has the size that the wheel recorded.
   std::optional<Package> wheel_of(const std::string& path);
   std::optional<Package> supplier(const Environment& environment, const std::string& file_name);
-  /// What it requires of other packages on Linux.
+  /// What it requires of other packages.
   std::vector<Pin> pins_of(const Package& package);
   /// What the user pinned in conda-meta/pinned.
   std::vector<Pin> pinned_in_conda(const std::string& prefix);
-  /// What an install of it with these extras requires on Linux.
+  /// What an install of it with these extras requires.
   const std::vector<Requirement>& requirements_of(const Package& package, const Strings& extras = {});
 
   /// Variants of one NVIDIA library or framework that wrote the same files in `folder`.
@@ -61,6 +64,7 @@ class Packages {
   std::optional<Overlap> overlap_among(const std::vector<Package>& variants);
 
   FileSystem* files_;
+  MarkerEnvironment markers_;  ///< The processor and Python stay open, since a fix may be tried for another machine.
   std::map<std::string, std::vector<Package>> by_folder_;
   std::unordered_map<std::string, Record> records_;
   std::unordered_map<std::string, Strings> requirement_lines_;
@@ -69,7 +73,7 @@ class Packages {
 
 bool is_nvidia_wheel(std::string_view package_name);
 bool is_nvidia_conda_package(const std::string& name);
-/// "libx.so" or "libx.so.1.2".
+/// "libx.so", "libx.so.1.2", "x.dll" or "x.pyd".
 bool is_named_as_library(std::string_view path);
 bool is_package_of(const Framework& framework, const std::string& package_name);
 /// Such as libtorch_cpu.so, which extensions link against.

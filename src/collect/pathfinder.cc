@@ -31,7 +31,7 @@ Strings pathfinder_sonames(const Catalog& catalog, const Component& component,
   return sonames;
 }
 
-Strings pathfinder_candidates(FileInventory& inventory, const Environment& environment, const Scenario& scenario,
+Strings pathfinder_candidates(FileInventory& inventory, const Strings& package_folders, const Scenario& scenario,
                               const Strings& sonames) {
   Strings candidates;
   const auto add_copies_in = [&](const std::string& folder) {
@@ -42,18 +42,19 @@ Strings pathfinder_candidates(FileInventory& inventory, const Environment& envir
   const Component* component = sonames.empty() ? nullptr : inventory.catalog().component_of_file(sonames.front());
   if (component == nullptr) return sonames;
   for (const Version& cuda : pathfinder_cudas(inventory.catalog())) {
-    for (const std::string& site : environment.package_folders)
-      add_copies_in(path_in(site, wheel_folder(*component, cuda)));
+    for (const std::string& site : package_folders)
+      add_copies_in(path_in(site, wheel_folder(*component, cuda, scenario.os)));
   }
   const auto add_below = [&](const char* variable, const Strings& folders) {
-    const std::string prefix = value_of(scenario.variables, variable);
+    const std::string prefix = path_in_variable(scenario, variable);
     for (const std::string& folder : prefix.empty() ? Strings() : folders)
       add_copies_in(path_in(path_in(scenario.working_folder, prefix), folder));
   };
-  add_below("CONDA_PREFIX", {"lib"});
+  const bool is_windows = scenario.os == Os::windows;
+  add_below("CONDA_PREFIX", is_windows ? Strings{"Library/bin/x64", "Library/bin"} : Strings{"lib"});
   append(candidates, sonames);
-  add_below("CUDA_PATH", {"lib64", "lib"});
-  add_below("CUDA_HOME", {"lib64", "lib"});
+  for (const char* variable : {"CUDA_PATH", "CUDA_HOME"})
+    add_below(variable, is_windows ? Strings{"bin/x64", "bin"} : Strings{"lib64", "lib"});
   return candidates;
 }
 

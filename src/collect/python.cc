@@ -10,16 +10,6 @@
 namespace gpuvet {
 namespace {
 
-Variables read_venv_settings(FileSystem& files, const std::string& prefix) {
-  Variables settings;
-  for (const std::string& line : lines(files.read_text(path_in(prefix, "pyvenv.cfg")).value_or(""))) {
-    const std::size_t equals = line.find('=');
-    if (equals != std::string::npos)
-      settings[lowered(trimmed(line.substr(0, equals)))] = trimmed(line.substr(equals + 1));
-  }
-  return settings;
-}
-
 // The name of the folder under lib, such as "python3.11" or "python3.13t".
 std::string library_name(FileSystem& files, const std::string& program, const std::string& prefix) {
   static const Pattern versioned(R"(^((?:python|pypy)\d\.\d+t?)[dmu]*$)");
@@ -92,14 +82,6 @@ std::optional<Hook> hook_of(FileSystem& files, const Environment& environment) {
   return std::nullopt;
 }
 
-std::string kind_of(FileSystem& files, const Python& python, const Variables& venv) {
-  if (!venv.empty()) return venv.contains("uv") ? "uv venv" : "venv";
-  if (python.environment.installer == Installer::conda) return "conda environment";
-  const std::string parent = folder_of(python.environment.prefix);
-  if (name_of(parent) == "versions" && files.is_folder(path_in(folder_of(parent), "shims"))) return "pyenv";
-  return "system";
-}
-
 bool is_externally_managed(FileSystem& files, const PythonLayout& layout, const Scenario& scenario) {
   // Some images, such as NVIDIA's, tell pip to ignore the marker.
   const std::string ignores = lowered(value_of(scenario.variables, "PIP_BREAK_SYSTEM_PACKAGES"));
@@ -125,14 +107,53 @@ std::optional<std::string> interpreter_in(FileSystem& files, const std::string& 
   return std::nullopt;
 }
 
+std::optional<std::string> find_on_windows_path(FileSystem& files, const std::string& name, const Scenario& scenario) {
+  for (const std::string& folder : folders_on_windows_path(scenario)) {
+    for (const char* ending : {mentions(name, ".") ? "" : ".exe", ".exe", ".bat", ".cmd"}) {
+      if (files.is_file(path_in(folder, name + ending))) return path_in(folder, name + ending);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
+Variables read_venv_settings(FileSystem& files, const std::string& prefix) {
+  Variables settings;
+  for (const std::string& line : lines(files.read_text(path_in(prefix, "pyvenv.cfg")).value_or(""))) {
+    const std::size_t equals = line.find('=');
+    if (equals != std::string::npos)
+      settings[lowered(trimmed(line.substr(0, equals)))] = trimmed(line.substr(equals + 1));
+  }
+  return settings;
+}
+
+std::string kind_of_environment(FileSystem& files, const Environment& environment, const Variables& venv) {
+  if (!venv.empty()) return venv.contains("uv") ? "uv venv" : "venv";
+  if (environment.installer == Installer::conda) return "conda environment";
+  const std::string parent = folder_of(environment.prefix);
+  if (name_of(parent) == "versions" && files.is_folder(path_in(folder_of(parent), "shims"))) return "pyenv";
+  return "system";
+}
+
+void complete_environment(FileSystem& files, const Variables& venv, const Scenario& scenario,
+                          Environment& environment) {
+  environment.hook = hook_of(files, environment);
+  environment.has_pip =
+      any(environment.package_folders, [&](const std::string& folder) { return contains(files.list(folder), "pip"); });
+  if (venv.contains("uv")) environment.installer = Installer::uv;
+  if (files.is_folder(path_in(environment.prefix, "conda-meta"))) environment.installer = Installer::conda;
+  environment.is_isolated = !venv.empty() || environment.installer == Installer::conda;
+  environment.is_uv_project = is_uv_project(files, environment.prefix, scenario);
+}
+
 bool is_python_name(const std::string& file_name) {
-  static const Pattern name(R"(^(python|pypy)[\d.]*[dmtu]*$)");
+  static const Pattern name(R"(^(python|pypy)[\d.]*[dmtu]*$|^(?i:pythonw?\.exe)$)");
   return name.occurs_in(file_name);
 }
 
 std::optional<std::string> find_on_path(FileSystem& files, const std::string& name, const Scenario& scenario) {
+  if (scenario.os == Os::windows) return find_on_windows_path(files, name, scenario);
   for (const std::string& folder : words(value_of(scenario.variables, "PATH"), ":")) {
     const std::string path = path_in(path_in(scenario.working_folder, folder), name);
     if (files.is_file(path)) return files.tidy(path);
@@ -163,19 +184,13 @@ Python python_at(FileSystem& files, const std::string& interpreter, const Scenar
   if (!python.program.empty()) python.headers = path_in(layout.base_prefix, "include/" + layout.library_name);
 
   environment.site = writable_site(files, environment, layout, scenario);
-  environment.hook = hook_of(files, environment);
-  environment.has_pip =
-      any(environment.package_folders, [&](const std::string& folder) { return contains(files.list(folder), "pip"); });
-  if (layout.library_name.starts_with("python3."))
+  complete_environment(files, venv, scenario, environment);
+  if (layout.library_name.starts_with("python3.")) {
     environment.version = Version::parse_prefix(layout.library_name.substr(6));
-
-  if (venv.contains("uv")) environment.installer = Installer::uv;
-  if (files.is_folder(path_in(environment.prefix, "conda-meta"))) environment.installer = Installer::conda;
-  if (layout.library_name.starts_with("python3.")) python.abi = replaced(layout.library_name.substr(6), ".", "");
-  environment.is_isolated = !venv.empty() || environment.installer == Installer::conda;
+    python.abi = replaced(layout.library_name.substr(6), ".", "");
+  }
   environment.is_externally_managed = is_externally_managed(files, layout, scenario);
-  environment.is_uv_project = is_uv_project(files, environment.prefix, scenario);
-  python.description = kind_of(files, python, venv);
+  python.description = kind_of_environment(files, environment, venv);
   if (!python.program.empty() || !venv.empty())
     python.description += ", " + replaced(layout.library_name, "python", "Python ");
   if (python.program.empty() && !venv.empty())

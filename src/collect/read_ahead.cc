@@ -92,7 +92,7 @@ void FileInventory::expect_packages_of(const std::string& site) {
 }
 
 void FileInventory::read_ahead(const std::vector<Package>& packages) {
-  if (threads_ == nullptr) return;
+  if (threads_ == nullptr || windows_) return;
   background_.reset();
   packages_.read_ahead(packages, *threads_);
   std::deque<EarlyFile> files;

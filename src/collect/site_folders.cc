@@ -6,55 +6,6 @@
 namespace gpuvet {
 namespace {
 
-class SearchPath {
- public:
-  explicit SearchPath(FileSystem& files) : files_(&files) {}
-
-  [[nodiscard]] const Strings& folders() const { return folders_; }
-
-  bool add(const std::string& folder) {
-    const std::string plain = normalized(folder);
-    if (!files_->is_folder(plain) || contains(seen_, files_->status(plain).id)) return false;
-    seen_.push_back(files_->status(plain).id);
-    folders_.push_back(plain);
-    return true;
-  }
-
-  void add_site(const std::string& folder) {
-    add(folder);
-    Strings path_files = files_->glob(folder, "*.pth");
-    std::sort(path_files.begin(), path_files.end());
-    for (const std::string& path : path_files) add_lines(folder, files_->read_text(path).value_or(""));
-  }
-
- private:
-  void add_lines(const std::string& site, std::string_view text) {
-    static const Pattern editable_finder(R"(^import (__editable___\w+_finder);)");
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-    for (const std::string& line : lines(text)) {
-      if (const std::optional<std::string> finder = editable_finder.capture(line)) {
-        add_editable_packages(path_in(site, *finder + ".py"));
-      } else if (!line.starts_with('#') && !line.starts_with("import ") && !line.starts_with("import\t")) {
-        add(path_in(site, line.substr(0, line.find_last_not_of(" \t") + 1)));
-      }
-    }
-  }
-
-  // setuptools maps each package of an editable install to its folder in the checkout.
-  void add_editable_packages(const std::string& finder) {
-    static const Pattern mapping(R"((?m)^MAPPING\b.*)");
-    static const Pattern package(R"('\w+': '(/[^']+)')");
-    for (const Strings& line : mapping.all_in(files_->read_text(finder).value_or(""))) {
-      for (const Strings& match : package.all_in(line[0])) add(folder_of(match[1]));
-    }
-  }
-
-  FileSystem* files_;
-  Strings folders_;
-  std::vector<FileId> seen_;
-};
-
 void add_prefix(SearchPath& path, FileSystem& files, const std::string& prefix, const std::string& name) {
   // In most venvs lib64 is only a link to lib.
   if (!files.link_target(path_in(prefix, "lib64"))) path.add_site(path_in(prefix, "lib64/" + name + "/site-packages"));
@@ -77,6 +28,45 @@ void add_system(SearchPath& path, FileSystem& files, const std::string& prefix, 
 
 }  // namespace
 
+bool SearchPath::add(const std::string& folder) {
+  const std::string plain = normalized(folder);
+  if (folder.empty() || !files_->is_folder(plain) || contains(seen_, files_->status(plain).id)) return false;
+  seen_.push_back(files_->status(plain).id);
+  folders_.push_back(plain);
+  return true;
+}
+
+void SearchPath::add_site(const std::string& folder) {
+  add(folder);
+  Strings path_files = files_->glob(folder, "*.pth");
+  std::sort(path_files.begin(), path_files.end());
+  for (const std::string& path : path_files) add_lines(folder, files_->read_text(path).value_or(""));
+}
+
+void SearchPath::add_lines(const std::string& site, std::string_view text) {
+  static const Pattern editable_finder(R"(^import (__editable___\w+_finder);)");
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  for (const std::string& line : lines(text)) {
+    if (const std::optional<std::string> finder = editable_finder.capture(line)) {
+      add_editable_packages(path_in(site, *finder + ".py"));
+    } else if (!line.starts_with('#') && !line.starts_with("import ") && !line.starts_with("import\t")) {
+      add(path_of_(line.substr(0, line.find_last_not_of(" \t") + 1), site));
+    }
+  }
+}
+
+// setuptools maps each package of an editable install to its folder in the checkout.
+void SearchPath::add_editable_packages(const std::string& finder) {
+  static const Pattern mapping(R"((?m)^MAPPING\b.*)");
+  static const Pattern package(R"('\w+': '((?:/|\w:)[^']+)')");
+  for (const Strings& line : mapping.all_in(files_->read_text(finder).value_or(""))) {
+    for (const Strings& match : package.all_in(line[0])) {
+      if (const std::string path = path_of_(match[1], "/"); !path.empty()) add(folder_of(path));
+    }
+  }
+}
+
 std::string user_site(const PythonLayout& layout, const Scenario& scenario) {
   const auto variable = [&](const char* name) { return value_of(scenario.variables, name); };
   std::string base = variable("PYTHONUSERBASE");
@@ -87,7 +77,7 @@ std::string user_site(const PythonLayout& layout, const Scenario& scenario) {
 
 Strings site_folders(FileSystem& files, const PythonLayout& layout, const Scenario& scenario) {
   const auto variable = [&](const char* name) { return value_of(scenario.variables, name); };
-  SearchPath path(files);
+  SearchPath path(files, [](const std::string& line, const std::string& site) { return path_in(site, line); });
   if (!variable("PYTHONPATH").empty()) {
     for (const std::string& folder : split(variable("PYTHONPATH"), ":"))
       path.add(path_in(scenario.working_folder, folder));

@@ -8,6 +8,7 @@
 #include "collect/installs.h"
 #include "collect/jvm.h"
 #include "collect/matlab.h"
+#include "collect/windows_python.h"
 #include "model/shared_process.h"
 #include "util/format.h"
 #include "util/path.h"
@@ -21,6 +22,7 @@ void add_installs(FileInventory& inventory, const Strings& folders, Target& targ
 
 Target python_target(FileInventory& inventory, const Python& python, const Scenario& scenario) {
   FileSystem& files = inventory.files();
+  const bool is_windows = inventory.windows() != nullptr;
   Target target;
   target.path = python.environment.prefix;
   target.description = python.description;
@@ -30,8 +32,13 @@ Target python_target(FileInventory& inventory, const Python& python, const Scena
   add_gpu_packages(inventory, python, scenario, target);
   for (const std::string& site : python.environment.package_folders) {
     append(target.overlaps, inventory.packages().overlaps(site, inventory.catalog()));
-    for (const char* pattern : {"nvidia/*/lib", "cutensor/lib", "torch/lib"})
+    for (const std::string& pattern :
+         is_windows ? Strings{"nvidia/*/bin", "nvidia/*/bin/x86_64", "cutensor/bin", "cutensor/lib", "torch/lib"}
+                    : Strings{"nvidia/*/lib", "cutensor/lib", "torch/lib"})
       append(target.own_folders, files.glob(site, pattern));
+  }
+  if (is_windows) {
+    for (Consumer& consumer : target.consumers) start_in(python, files, consumer);
   }
   if (python.environment.installer == Installer::conda) {
     for (Consumer& consumer : target.consumers) {
@@ -39,7 +46,7 @@ Target python_target(FileInventory& inventory, const Python& python, const Scena
       if (package && package->installer == Installer::conda)
         package->conda_spec = inventory.packages().conda_spec_of(*package, target.path);
     }
-    const std::string lib = path_in(target.path, "lib");
+    const std::string lib = path_in(target.path, is_windows ? "Library/bin" : "lib");
     target.own_folders.push_back(lib);
     if (target.consumers.empty() && contains(cuda_folders_in(inventory, lib), lib))
       add_installs(inventory, {lib}, target);
@@ -69,16 +76,19 @@ Target file_target(FileInventory& inventory, const std::string& path, const std:
     consumer.program = inventory.real_path(path);
     if (const std::string& loader = lookup.object->interpreter; !loader.empty() && !inventory.files().exists(loader))
       target.unknowns.push_back({formatted("how it could start, as its loader {} is absent", loader), "", true});
-    if (!inventory.files().status(path).is_executable)
+    if (inventory.windows() == nullptr && !inventory.files().status(path).is_executable)
       target.unknowns.push_back({"how it could start, as the file is not executable", "run chmod +x on it", true});
   } else {
-    consumer.steps.emplace_back().candidates = {path};
+    consumer.steps.push_back({.candidates = {path}, .search = DllSearch::altered});
   }
   return target;
 }
 
 Target folder_target(FileInventory& inventory, const std::string& folder, const Scenario& scenario) {
-  if (const std::optional<Python> python = python_in(inventory.files(), folder, scenario)) {
+  const WindowsDisk* disk = inventory.windows();
+  if (const std::optional<Python> python = disk != nullptr
+                                               ? windows_python_in(inventory.files(), *disk, folder, scenario)
+                                               : python_in(inventory.files(), folder, scenario)) {
     return python_target(inventory, *python, scenario);
   }
   if (std::optional<Target> target = matlab_target(inventory, folder, scenario)) return *target;
@@ -106,7 +116,10 @@ Target named_target(FileInventory& inventory, const std::string& argument, const
     throw Error(formatted("cannot check {}: there is no such file or folder", argument));
   path = files.tidy(path);
   if (files.is_file(path) && is_python_name(name_of(path)))
-    return python_target(inventory, python_at(files, path, scenario), scenario);
+    return python_target(inventory,
+                         inventory.windows() != nullptr ? windows_python_at(files, *inventory.windows(), path, scenario)
+                                                        : python_at(files, path, scenario),
+                         scenario);
   for (const auto read : {matlab_target, jvm_target}) {
     if (std::optional<Target> target = files.is_file(path) ? read(inventory, path, scenario) : std::nullopt)
       return *target;
@@ -114,8 +127,14 @@ Target named_target(FileInventory& inventory, const std::string& argument, const
   return file_target(inventory, path, argument);
 }
 
+std::optional<Python> python_in_use(FileInventory& inventory, const Scenario& scenario) {
+  const WindowsDisk* disk = inventory.windows();
+  return disk != nullptr ? active_windows_python(inventory.files(), *disk, scenario)
+                         : active_python(inventory.files(), scenario);
+}
+
 Target default_target(FileInventory& inventory, const Scenario& scenario, const Strings& system_folders) {
-  const std::optional<Python> python = active_python(inventory.files(), scenario);
+  const std::optional<Python> python = python_in_use(inventory, scenario);
   Target target = python ? python_target(inventory, *python, scenario) : Target();
   if (target.consumers.empty() && inventory.files().is_image()) {
     for (const Python& other : pythons_of_image(inventory, scenario)) {
@@ -225,7 +244,14 @@ Target read_target(FileInventory& inventory, const TargetRequest& request, const
   target.platform = inventory.system().platform();
   target.tools = find_install_tools(inventory.files(), target.environment, scenario);
   target.system_folders = system_folders;
-  append(target.system_folders, inventory.catalog().places.driver_folders);
+  if (const WindowsDisk* disk = inventory.windows()) {
+    // Python does not search PATH for what its modules import, so a DLL there can be out of reach too.
+    for (const std::string& folder : folders_on_windows_path(scenario)) add_once(target.system_folders, folder);
+    target.lacks_its_path = !disk->is_own() && !scenario.variables.contains("PATH");
+    target.lacks_its_system = !disk->is_at_hand();
+  } else {
+    append(target.system_folders, inventory.catalog().places.driver_folders);
+  }
   if (inventory.files().is_image()) describe_image(inventory, scenario, request.configuration, target);
   return target;
 }
@@ -234,7 +260,7 @@ Target read_environment(FileInventory& inventory, const std::string& argument, c
   Target target;
   if (!argument.empty()) {
     target = named_target(inventory, argument, scenario);
-  } else if (const std::optional<Python> python = active_python(inventory.files(), scenario)) {
+  } else if (const std::optional<Python> python = python_in_use(inventory, scenario)) {
     target.environment = python->environment;
     target.description = python->description;
   }

@@ -84,6 +84,7 @@ std::optional<int> age_in_days(const std::string& date, const Host& host) {
 Advice advise(const AdviseRequest& request, const Context& context) {
   Session session(request, context);
   RequirementSet requirements = read_requirements(session, request);
+  session.choose_system();
   const Target target = read_environment(session.file_inventory(), request.target, session.scenario());
   session.read_machine();
   Stack stack;

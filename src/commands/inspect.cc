@@ -11,7 +11,7 @@ Inspection inspect_in_place(const std::string& argument, const std::string& path
   const Catalog& catalog = *context.catalog;
   // An inventory keeps its files open, so each gets its own.
   FileSystem files(*context.files);
-  FileInventory inventory(files, catalog, context.host->platform());
+  FileInventory inventory(files, catalog, {.cpu = context.host->platform().cpu});
   inventory.read_all_gpu_code();
   Inspection file;
   file.path = argument;

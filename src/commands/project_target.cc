@@ -23,6 +23,7 @@ bool system_has(Session& session, const std::string& soname) {
 // A folder with an environment, jars or libraries is judged by those.
 bool holds_installed_target(Session& session) {
   try {
+    session.choose_system();
     read_environment(session.file_inventory(), session.request().target, session.scenario());
     return true;
   } catch (const Error&) {

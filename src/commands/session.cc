@@ -27,6 +27,17 @@ Scenario starting_scenario(FileSystem& files, const Context& context, const Stri
           .working_folder = configuration ? configuration->working_folder : "/"};
 }
 
+// What Linux found, for a target that Windows will run. WSL has the driver of Windows, and any other Linux its own.
+Machine under_windows(const Machine& found) {
+  Machine machine = {.gpus = found.gpus, .kind = MachineKind::windows, .has_devices = true};
+  machine.driver.assumed = true;
+  if (found.kind == MachineKind::wsl) {
+    machine.driver.kernel = found.driver.kernel;
+    machine.driver.cuda = found.driver.cuda;
+  }
+  return machine;
+}
+
 }  // namespace
 
 std::optional<Version> driver_named(const std::string& text, const Catalog& catalog) {
@@ -55,7 +66,9 @@ Session::Session(CheckRequest request, Context context)
       context_(with_image(with_catalog(std::move(context), request_.catalogs), request_)),
       files_(context_.image->archive ? *context_.image->archive : *context_.files, context_.image->root),
       scenario_(starting_scenario(files_, context_, request_.variables)),
-      file_inventory_(files_, catalog(), context_.host->platform()) {}
+      file_inventory_(files_, catalog(), context_.host->platform()) {
+  if (file_inventory_.windows() != nullptr) judge_as_windows(WindowsDisk::own(files_, scenario_.variables));
+}
 
 Session::Session(CheckRequest request, Context context, Scenario scenario)
     : request_(std::move(request)),
@@ -64,6 +77,25 @@ Session::Session(CheckRequest request, Context context, Scenario scenario)
       scenario_(std::move(scenario)),
       file_inventory_(files_, catalog(), context_.host->platform()) {}
 
+void Session::judge_as_windows(const WindowsDisk& disk) {
+  file_inventory_.judge_as_windows(disk);
+  scenario_.os = Os::windows;
+  Strings given;
+  Strings overrides;
+  for (const std::string& text : request_.variables) {
+    given.push_back(text.substr(0, text.find('=')));
+    overrides.push_back(uppered(given.back()) + text.substr(given.back().size()));
+  }
+  scenario_.variables =
+      disk.is_own() ? overridden(context_.host->variables(), overrides) : disk.translated(scenario_, given);
+}
+
+void Session::choose_system() {
+  if (files_.is_image() || request_.target.empty() || file_inventory_.windows() != nullptr) return;
+  const std::string path = path_in(scenario_.working_folder, request_.target);
+  if (is_for_windows(files_, path)) judge_as_windows(WindowsDisk::around(files_, path));
+}
+
 Machine Session::find_machine() {
   const Host& host = *context_.host;
   const auto ask_nvml = [&](const std::string& library) {
@@ -71,12 +103,14 @@ Machine Session::find_machine() {
     return host.ask_nvml(library, std::chrono::ceil<std::chrono::milliseconds>(limit));
   };
   const auto read_log = [&] { return host.kernel_log(); };
-  if (!files_.is_image()) return gpuvet::read_machine(file_inventory_, scenario_.variables, ask_nvml, read_log);
+  const bool is_other_system = scenario_.os != host.platform().os;
+  if (!files_.is_image() && !is_other_system)
+    return gpuvet::read_machine(file_inventory_, scenario_.variables, ask_nvml, read_log);
   FileSystem host_files(*context_.files);
   FileInventory host_inventory(host_files, catalog(), host.platform());
   Machine machine = gpuvet::read_machine(host_inventory, host.variables(), ask_nvml, read_log);
   machine.driver.is_elsewhere = true;
-  return machine;
+  return scenario_.os == Os::windows ? under_windows(machine) : machine;
 }
 
 // A target in an image may be given by its path there, or by its path on this machine.
@@ -111,6 +145,7 @@ void Session::read_machine(bool looks_here) {
     scenario_.machine = find_machine();
   }
   scenario_.machine = assume(scenario_.machine, gpus, driver);
+  if (scenario_.os == Os::windows && scenario_.machine.driver.assumed) scenario_.machine.kind = MachineKind::windows;
 }
 
 void Session::replay_target() {
@@ -133,6 +168,7 @@ void Session::read_target() {
     throw Error(
         request_.target +
         " describes what is yet to be installed, which is only for check, matrix and fix without --apply or --root");
+  choose_system();
   const std::string argument = files_.is_image() ? path_in_image(request_.target) : request_.target;
   const std::optional<ImageConfiguration>& configuration = context_.image->configuration;
   try {
@@ -156,6 +192,12 @@ void Session::require_own_files(std::string_view action) const {
   if (files_.is_image() || names_snapshot(request_.target, context_))
     throw Error(formatted("{} works only on this machine's own files, not on {}", action,
                           files_.is_image() ? "an image" : "a snapshot"));
+  if (context_.host->platform().os != Os::windows && !request_.target.empty()) {
+    FileSystem files(*context_.files);
+    if (is_for_windows(files, path_in(scenario_.working_folder, request_.target)))
+      throw Error(
+          formatted("{} works only on the system that {} is for. Run gpuvet.exe on Windows", action, request_.target));
+  }
 }
 
 }  // namespace gpuvet

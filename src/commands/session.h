@@ -32,6 +32,8 @@ class Session {
   /// Fills in the scenario's machine: this one or a snapshot's, with `--gpu` and `--driver` standing in.
   void read_machine(bool looks_here = true);
   void read_target();
+  /// Switches to the loader of Windows if the target is for that. `read_target` does so itself.
+  void choose_system();
   /// The target, then the machine.
   void read_all();
   /// The scenario on a machine that was read elsewhere.
@@ -42,6 +44,7 @@ class Session {
   void require_own_files(std::string_view action) const;
 
  private:
+  void judge_as_windows(const WindowsDisk& disk);
   void replay_target();
   [[nodiscard]] std::string path_in_image(const std::string& argument) const;
   Machine find_machine();

@@ -131,11 +131,12 @@ std::vector<BuildCandidate> build_candidates(const Catalog& catalog, const Frame
 }
 
 Strings published_versions(const Catalog& catalog, const std::string& component, const Version& cuda, bool from_conda,
-                           const std::optional<Version>& glibc) {
+                           const Platform& platform) {
+  const std::optional<Version>& glibc = platform.glibc;
   Strings versions;
   for (const Published& row : catalog.published) {
     if (row.component == component && row.cuda == cuda && (!glibc || !row.glibc || is_at_least(*glibc, *row.glibc)))
-      append(versions, from_conda ? row.conda : row.pip);
+      append(versions, from_conda ? row.conda : platform.os == Os::windows ? row.windows : row.pip);
   }
   std::reverse(versions.begin(), versions.end());
   return versions;

@@ -41,7 +41,7 @@ std::vector<BuildCandidate> build_candidates(const Catalog& catalog, const Frame
 
 /// The published versions of one of NVIDIA's libraries, newest first.
 Strings published_versions(const Catalog& catalog, const std::string& component, const Version& cuda, bool from_conda,
-                           const std::optional<Version>& glibc);
+                           const Platform& platform);
 bool has_wheels(const Version& cuda);
 
 }  // namespace gpuvet

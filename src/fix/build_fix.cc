@@ -48,6 +48,10 @@ class BuildSearch {
   }
 
  private:
+  [[nodiscard]] bool is_windows() const {
+    return input_.stack().platform.os == Os::windows || input_.machine().kind == MachineKind::windows;
+  }
+
   [[nodiscard]] bool is_same_release(const BuildCandidate& candidate) const {
     return installed_ && Version::parse_prefix(candidate.version) == installed_;
   }
@@ -82,6 +86,9 @@ class BuildSearch {
   // The quick part: the build alone, with the cuDNN that it was made for.
   [[nodiscard]] bool suits_machine(const BuildCandidate& candidate) const {
     const Stack& stack = input_.stack();
+    if (is_windows() && candidate.recipe != nullptr &&
+        (framework_->windows_loads.empty() || !framework_->on_windows.holds(candidate.release->version)))
+      return false;
     if (!candidate.suits(stack.environment ? stack.environment->version : std::nullopt, stack.platform.glibc))
       return false;
     if (candidate.recipe != nullptr &&
@@ -178,8 +185,9 @@ class BuildSearch {
     Strings replaced = installer_ == Installer::conda ? Strings() : candidate.rivals_among(present);
     append(replaced, newer_compilers(candidate));
     std::vector<PackageAction> actions = uninstall_actions(input_.stack(), installer_, replaced);
-    const Strings arguments = candidate.arguments(
-        input_.catalog(), present, !input_.stack().has_files() || !installed_ || is_same_release(candidate));
+    const Strings arguments =
+        candidate.arguments(input_.catalog(), present,
+                            is_windows() || !input_.stack().has_files() || !installed_ || is_same_release(candidate));
     for (const PackageAction& action : install_actions(input_.stack(), installer_, arguments))
       add_once(actions, action);
     return actions;
@@ -190,7 +198,10 @@ class BuildSearch {
                                                                  const LibraryInstaller& supply) const {
     const bool is_pinned = candidate.recipe->brings == Recipe::Brings::pins && installer_ != Installer::conda;
     std::vector<Wanted> libraries;
+    // Its builds for Windows have the libraries inside them.
+    if (is_windows() && framework_->brings_own_cuda && installer_ != Installer::conda) return libraries;
     for (const std::string& id : candidate.uses()) {
+      if (is_windows() && input_.catalog().component(id)->is_linux_only) continue;
       Wanted wanted = {input_.catalog().component(id), candidate.release->cuda};
       if (id == "cudnn") {
         const Version& built = *candidate.release->cudnn;
@@ -275,10 +286,6 @@ std::optional<Fix> build_fix(const FixSimulator& simulator, const Finding& fault
     return std::nullopt;
   const bool is_python = !framework->module.empty();
   if (is_python && stack.has_files() && (!stack.environment || stack.environment->site.empty())) return std::nullopt;
-  // Only PyTorch's index has the same builds for Windows.
-  if (is_python && stack.machine.kind == MachineKind::windows && !framework->recipes.empty() &&
-      !framework->recipes.back().tag.starts_with('+'))
-    return std::nullopt;
   if (!stack.has_files() && info_of(fault.code).blame == Blame::libraries && input.build().release.empty())
     return std::nullopt;
   // A text may show a fault of the driver or GPU without saying which they are.

@@ -11,20 +11,21 @@ namespace gpuvet {
 namespace {
 
 // Where a package of NVIDIA's keeps a component's files; nothing if it is not that component's.
-std::optional<std::string> folder_in(const Package& package, const Component& component, const Version& cuda) {
+std::optional<std::string> folder_in(const Package& package, const Component& component, const Version& cuda, Os os) {
   if (package.installer == Installer::conda) {
     // conda-forge keeps the files of cuda-cudart in cuda-cudart_linux-64, and links to them.
     const std::string name = package.name.substr(0, package.name.find("_linux-"));
     if (name != component.conda && name != "lib" + component.conda) return std::nullopt;
-    return path_in(folder_of(folder_of(package.metadata)), "lib");
+    return path_in(folder_of(folder_of(package.metadata)), os == Os::windows ? "Library/bin" : "lib");
   }
   if (wheel_name(component, cuda) != package.name) return std::nullopt;
-  return path_in(folder_of(package.metadata), wheel_folder(component, cuda));
+  return path_in(folder_of(package.metadata), wheel_folder(component, cuda, os));
 }
 
 // A reinstalled package of NVIDIA's has its own files again, which other workloads may load too.
 void expect_files_back(const FixSimulator& simulator, const Finding& fault, Change& change) {
   const std::optional<std::size_t> workload = simulator.now().workload_of(fault);
+  const Os os = simulator.stack().platform.os;
   std::vector<Version> families;
   if (const std::optional<Version> own = workload ? simulator.input_for(*workload).own_cuda() : std::nullopt)
     families.push_back(own->first(1));
@@ -38,14 +39,14 @@ void expect_files_back(const FixSimulator& simulator, const Finding& fault, Chan
     const std::optional<Version> version = Version::parse_prefix(package.version);
     if (!contains(change.restored, package.name) || !version) continue;
     for (const Component& component : simulator.catalog().components) {
-      const Version* cuda =
-          find_first(families, [&](const Version& each) { return folder_in(package, component, each).has_value(); });
+      const Version* cuda = find_first(
+          families, [&](const Version& each) { return folder_in(package, component, each, os).has_value(); });
       if (cuda == nullptr) continue;
       const Identity identity = {
           .component = component.id,
           .version = Fact{version->first(component.fields), Origin::declared("the package " + package.name)},
           .cuda = *cuda};
-      const std::string folder = *folder_in(package, component, *cuda);
+      const std::string folder = *folder_in(package, component, *cuda, os);
       change.libraries.push_back({identity, folder});
       if (package.name.ends_with("_linux-64"))
         change.libraries.push_back({identity, path_in(folder_of(folder), "targets/x86_64-linux/lib")});

@@ -45,6 +45,7 @@ std::optional<std::vector<Preloads>> newly_loaded(Inventory& inventory, const Sc
 
 Hook hook_for(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const EnvironmentEdit& edit) {
   Hook restart = {{}, edit};
+  if (scenario.os == Os::windows) return restart;  // A process there can change its own search.
   const std::optional<std::vector<Preloads>> preloads =
       newly_loaded(inventory, scenario, restart.applied_to(scenario), catalog);
   if (!preloads) return restart;

@@ -66,7 +66,9 @@ std::string LibraryInstaller::name_of(const Wanted& wanted) const {
 }
 
 std::string LibraryInstaller::folder_of(const Wanted& wanted) const {
-  return installer_ == Installer::conda ? "lib" : wheel_folder(*wanted.component, wanted.cuda);
+  const Os os = input_.stack().platform.os;
+  if (installer_ == Installer::conda) return os == Os::windows ? "Library/bin" : "lib";
+  return wheel_folder(*wanted.component, wanted.cuda, os);
 }
 
 std::vector<Pin> LibraryInstaller::pins_on(const std::string& name) const {
@@ -92,7 +94,7 @@ Strings LibraryInstaller::choices(const Wanted& wanted) const {
     if (const std::optional<std::string> pinned = pin.requirement.pinned()) add_once(versions, *pinned);
   }
   for (const std::string& version : published_versions(input_.catalog(), wanted.component->id, wanted.cuda,
-                                                       installer_ == Installer::conda, input_.stack().platform.glibc))
+                                                       installer_ == Installer::conda, input_.stack().platform))
     add_once(versions, version);
   if (versions.empty() && !wanted.major) return {""};
   const auto offends = [&](const std::string& version, bool optional_too) {
@@ -146,7 +148,8 @@ std::optional<Change> LibraryInstaller::make_room(const std::vector<Wanted>& lib
   Change change;
   Strings rivals;
   for (const Wanted& wanted : libraries) {
-    if (name_of(wanted).empty()) return std::nullopt;
+    if (name_of(wanted).empty() || (wanted.component->is_linux_only && input_.stack().platform.os == Os::windows))
+      return std::nullopt;
     append(rivals, rivals_of(wanted));
     const std::optional<Version> version = Version::parse_prefix(wanted.version);
     Identity identity = {wanted.component->id};

@@ -1,5 +1,7 @@
 #include "fix/planned_inventory.h"
 
+#include "catalog/dll_names.h"
+
 namespace gpuvet {
 namespace {
 
@@ -11,7 +13,8 @@ class PlannedSymbols : public Symbols {
   [[nodiscard]] const std::vector<Import>& imports() const override { return imports_; }
   [[nodiscard]] const std::vector<VersionNeed>& version_needs() const override { return version_needs_; }
   [[nodiscard]] bool defines(const Import& symbol) const override {
-    return symbol.library().empty() ? mentions(lowered(symbol.name), mark_) : part_of(symbol.library()) == part_;
+    return symbol.library().empty() ? mentions(lowered(symbol.name), mark_)
+                                    : equal_but_for_case(part_of(symbol.library()), part_);
   }
   [[nodiscard]] bool satisfies_version(std::string_view /*version*/) const override { return true; }
 
@@ -51,7 +54,8 @@ std::string PlannedInventory::followed(const std::string& path) const {
 const PlannedInventory::Entry* PlannedInventory::planned_at(const std::string& path) {
   static const Entry absent;
   const std::string name = name_of(path);
-  const Component* component = name.starts_with("lib") ? catalog_->component_of_file(name) : nullptr;
+  const bool is_dll = is_dll_name(name);
+  const Component* component = is_dll || name.starts_with("lib") ? catalog_->component_of_file(name) : nullptr;
   if (component == nullptr) return nullptr;
   const std::string folder = normalized(folder_of(path));
   const PlannedLibrary* library = find_first(change_.libraries, [&](const PlannedLibrary& each) {
@@ -59,16 +63,18 @@ const PlannedInventory::Entry* PlannedInventory::planned_at(const std::string& p
   });
   if (library == nullptr) return nullptr;
   const std::optional<std::string> suffix = suffix_for(*library, *catalog_);
-  const std::string soname = suffix ? part_of(name) + ".so." + *suffix : name;
+  const std::string part = part_of(catalog_name_of(name, *catalog_));
+  std::string soname = suffix ? part + ".so." + *suffix : name;
+  if (is_dll) soname = dll_name_of(soname, *catalog_);
   // NVRTC's helper is numbered with the toolkit's minor.
-  const bool is_its_name =
-      name == soname || mentions(name, "-builtins") || (library->has_plain_names && name.ends_with(".so"));
+  const bool is_its_name = name == soname || (is_dll && equal_but_for_case(name, soname)) ||
+                           mentions(name, "-builtins") || (library->has_plain_names && name.ends_with(".so"));
   if (!is_its_name || (name.ends_with(".so") && !library->has_plain_names)) return &absent;
   const auto [known, is_new] = entries_.try_emplace(path_in(folder, soname));
   Entry& entry = known->second;
   if (!is_new) return &entry;
   entry.identity = library->identity;
-  entry.identity.part = part_of(name);
+  entry.identity.part = part;
   entry.identity.soname = entry.object.soname = soname;
   entry.object.is_file = false;
   entry.object.runpath = "$ORIGIN";
@@ -88,7 +94,7 @@ const Strings& PlannedInventory::list(const std::string& folder) {
   const auto [listing, is_new] = listings_.try_emplace(folder, base_->list(folder));
   for (const PlannedLibrary& library : change_.libraries) {
     const std::optional<std::string> suffix = suffix_for(library, *catalog_);
-    if (!is_new || !suffix) continue;
+    if (!is_new || !suffix || system().os == Os::windows) continue;
     for (const std::string& part : catalog_->component(library.identity.component)->files) {
       if (part.find_first_of("*[") == std::string::npos) add_once(listing->second, part + ".so." + *suffix);
     }

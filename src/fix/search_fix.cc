@@ -94,9 +94,12 @@ Fix search_fix(const FixSimulator& simulator, const Outcome& fixed) {
     steps.push_back(formatted("take {} out of LD_PRELOAD", listed(edit.dropped_preloads)));
   if (!edit.dropped_folders.empty())
     steps.push_back(formatted("take {} out of LD_LIBRARY_PATH", listed(edit.dropped_folders)));
-  if (!edit.added_folders.empty())
-    steps.push_back(
-        formatted("put the right folder{} first on LD_LIBRARY_PATH", edit.added_folders.size() > 1 ? "s" : ""));
+  if (edit.adds_dll_directories) {
+    steps.push_back(formatted("have Python pass {} to os.add_dll_directory as it starts", listed(edit.added_folders)));
+  } else if (!edit.added_folders.empty()) {
+    steps.push_back(formatted("put the right folder{} first on {}", edit.added_folders.size() > 1 ? "s" : "",
+                              edit.search_variable()));
+  }
   Fix fix = fix_by(fixed.change, FixKind::search, listed(steps), simulator.stack().variables);
   fix.checked = Checked::files;
   return fix;

@@ -23,6 +23,14 @@ const LibraryFile* copy_for_plain_name(const RuleInput& input, const LoadFailure
 bool reach_further(const RuleInput& input, Change& change) {
   Strings& folders = change.edit.added_folders;
   const std::size_t known = folders.size() + change.links.size();
+  const auto is_on_path_in_vain = [&](const LoadFailure& failure) {
+    return failure.ignores_path && !failure.elsewhere.empty() &&
+           contains(folders, folder_of(failure.elsewhere.front().path));
+  };
+  const std::optional<Environment>& environment = input.stack().environment;
+  if (!change.edit.adds_dll_directories && environment && !environment->site.empty() &&
+      any(input.workload().failures, is_on_path_in_vain))
+    return change.edit.adds_dll_directories = true;
   for (const LoadFailure& failure : input.workload().failures) {
     const LibraryFile* versioned = failure.name.ends_with(".so") ? copy_for_plain_name(input, failure) : nullptr;
     const bool is_planned =
@@ -64,6 +72,7 @@ FixSimulator::FixSimulator(StackSource& source, const Catalog& catalog, const Ch
 }
 
 Outcome FixSimulator::after(Change change) const {
+  change.edit.os = source_->system();
   Change all = now_.change;
   all.then(change);
   Stack stack = source_->after(all);

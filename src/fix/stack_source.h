@@ -14,6 +14,7 @@ class StackSource {
   virtual ~StackSource() = default;
 
   /// Its workloads are always the same ones, in the same order.
+  [[nodiscard]] virtual Os system() const = 0;
   virtual Stack after(const Change& change) = 0;
   virtual const std::vector<Package>& installed() = 0;
   virtual const std::vector<Pin>& pins() = 0;
@@ -24,6 +25,7 @@ class FileStackSource : public StackSource {
  public:
   FileStackSource(Resolver& resolver, const Scenario& scenario) : resolver_(&resolver), scenario_(&scenario) {}
 
+  [[nodiscard]] Os system() const override { return scenario_->os; }
   Stack after(const Change& change) override;
   const std::vector<Package>& installed() override { return resolver_->inventory().installed(); }
   const std::vector<Pin>& pins() override { return resolver_->inventory().pins(); }
@@ -38,6 +40,7 @@ class TextStackSource : public StackSource {
  public:
   explicit TextStackSource(Stack stack) : stack_(std::move(stack)) {}
 
+  [[nodiscard]] Os system() const override { return stack_.platform.os; }
   Stack after(const Change& change) override;
   const std::vector<Package>& installed() override { return packages_; }
   const std::vector<Pin>& pins() override { return pins_; }

@@ -3,9 +3,30 @@
 #include <deque>
 #include <unordered_map>
 
-#include "loader/search.h"
+#include "catalog/catalog.h"
+#include "model/inventory.h"
+#include "model/stack.h"
 
 namespace gpuvet {
+
+/// An object in the simulated process.
+struct Loaded {
+  const LinkInfo* object = nullptr;
+  std::string path;  ///< As it was opened: $ORIGIN is the folder of a link, not of its target.
+  Strings names;     ///< Those that it was asked for by.
+  FoundBy found_by = FoundBy::path;
+  std::string entry;
+  const Loaded* loader = nullptr;  ///< The object whose list of needs brought it in.
+  std::vector<const Loaded*> dependencies;
+};
+
+/// One place where the loader looks for a name.
+struct Place {
+  std::string path;  ///< Empty for a library that is assumed, such as the driver of another machine.
+  FoundBy found_by = FoundBy::path;
+  std::string entry;
+  int list = 0;  ///< Places from the same run path or variable share this.
+};
 
 /// Why a load failed, in the loader's own terms.
 struct LinkError {
@@ -18,6 +39,8 @@ struct LinkError {
   std::string reason;
   bool only_when_called = false;
   std::vector<Place> searched;
+  std::string opened;         ///< As in LoadFailure.
+  bool ignores_path = false;  ///< The same.
 };
 
 struct OpenOptions {
@@ -27,6 +50,7 @@ struct OpenOptions {
   bool keep_on_failure = false;
   bool skips_symbols = false;  ///< For loads whose symbols are checked in another process.
   std::optional<FoundBy> found_by;
+  DllSearch search = DllSearch::standard;
 };
 
 struct Opened {
@@ -41,48 +65,54 @@ struct Request {
   const Loaded* answer = nullptr;
 };
 
-/// Simulates glibc's dynamic loader for one process.
+/// Simulates a system's dynamic loader for one process.
 class LinkMap {
  public:
-  LinkMap(Inventory& inventory, const Scenario& scenario, const Strings& own_folders);
+  LinkMap() = default;
+  LinkMap(const LinkMap&) = delete;
+  LinkMap& operator=(const LinkMap&) = delete;
+  virtual ~LinkMap() = default;
 
   /// Loads the program, if there is one, with its preloads and dependencies.
-  Opened start(const std::string& program);
-  /// dlopen. A null `caller` is the program.
-  Opened open(const std::string& name, const Loaded* caller, OpenOptions options);
+  virtual Opened start(const std::string& program) = 0;
+  /// dlopen or LoadLibrary. A null `caller` is the program.
+  virtual Opened open(const std::string& name, const Loaded* caller, OpenOptions options) = 0;
+  /// glibc's search cannot be changed once the process runs.
+  virtual void change_search(SearchChange /*change*/, const std::string& /*folder*/) {}
+
+  virtual std::vector<Place> places(const std::string& name, const Loaded* requester) = 0;
+  /// The spelling under which the loader would find the file at `path`.
+  [[nodiscard]] virtual std::string on_disk(const std::string& path) const { return path; }
+  /// What the loader makes of a place: a file for another processor counts as foreign.
+  virtual Lookup examine(const Place& place) = 0;
 
   [[nodiscard]] const std::deque<Loaded>& loaded() const { return loaded_; }
   [[nodiscard]] const std::vector<Request>& requests() const { return requests_; }
   /// Preloads that failed, which glibc reports and then goes on without.
   [[nodiscard]] const std::vector<LinkError>& ignored_preloads() const { return ignored_preloads_; }
-  std::vector<Place> places(const std::string& name, const Loaded* requester) {
-    return search_.places(name, requester);
-  }
-  /// What the loader makes of a place: a file for another processor counts as foreign.
-  Lookup examine(const Place& place);
 
- private:
-  Loaded* find_loaded(const std::string& name);
-  Loaded* load(const std::string& name, const Loaded* requester, std::vector<LinkError>& errors);
-  Loaded* load_from(const std::vector<Place>& places, const std::string& name, LinkError& error);
-  Loaded* adopt(const std::string& name, const Place& place, const LinkInfo& object);
-  void load_dependencies(std::size_t first_new, std::vector<LinkError>& errors);
-  void check_symbols(std::size_t first_new, const std::vector<const Loaded*>& scope, bool lazy,
-                     std::vector<LinkError>& errors);
+ protected:
+  Loaded* find_loaded(const std::string& key);
+  /// Adds the object unless it is there, and lets it answer to `keys` where no other does.
+  Loaded* adopt(const std::string& name, const Place& place, const LinkInfo& object,
+                std::initializer_list<std::string_view> keys);
+  /// Takes out the objects from that one on, as after a failed load.
   void forget(std::size_t first_new);
 
-  Inventory* inventory_;
-  const Scenario* scenario_;
-  Search search_;
-  int machine_;
-  const Loaded* program_ = nullptr;
+  // NOLINTBEGIN(misc-non-private-member-variables-in-classes)
   std::deque<Loaded> loaded_;
-  std::unordered_map<std::string, Loaded*> by_name_;
   std::deque<LinkInfo> assumed_;
-  std::vector<const Loaded*> global_scope_;
   std::vector<Request> requests_;
   std::vector<LinkError> ignored_preloads_;
+  // NOLINTEND(misc-non-private-member-variables-in-classes)
+
+ private:
+  std::unordered_map<std::string, Loaded*> by_name_;
 };
+
+/// The loader of the inventory's system. `own_folders` are those of a Consumer.
+std::unique_ptr<LinkMap> link_map_for(Inventory& inventory, const Scenario& scenario, const Catalog& catalog,
+                                      const Strings& own_folders);
 
 /// `root` and all that it depends on, breadth first.
 std::vector<const Loaded*> closure_of(const Loaded* root);

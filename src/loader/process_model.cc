@@ -5,6 +5,7 @@
 // Each object is marked with when it loads and with what its absence would cost, which the rules turn into a severity.
 #include "loader/process_model.h"
 
+#include "catalog/dll_names.h"
 #include "catalog/placeholders.h"
 #include "util/path.h"
 
@@ -29,6 +30,11 @@ int how_telling(const std::string& candidate, const Opened& opened) {
   return suffix_of(candidate).value_or(Version{0, 0}).size() == 1 ? 1 : 0;
 }
 
+bool is_part(const std::string& soname, const std::string& part) {
+  const std::size_t last = part.size() - 1;  // Most names start alike, and end differently.
+  return soname.size() > last && soname[last] == part[last] && soname.starts_with(part) && part_of(soname) == part;
+}
+
 }  // namespace
 
 ProcessModel::ProcessModel(Inventory& inventory, const Scenario& scenario, const Catalog& catalog,
@@ -36,16 +42,18 @@ ProcessModel::ProcessModel(Inventory& inventory, const Scenario& scenario, const
     : inventory_(&inventory),
       catalog_(&catalog),
       machine_(&scenario.machine),
-      map_(inventory, scenario, consumer.own_folders) {
+      map_(link_map_for(inventory, scenario, catalog, consumer.own_folders)),
+      is_windows_(inventory.system().os == Os::windows) {
   const Use at_start = {LoadTime::at_import, FailureImpact::required, ""};
-  const Opened started = map_.start(consumer.program);
+  const Opened started = map_->start(consumer.program);
   for (const LinkError& error : started.errors) failures_.emplace_back(error, at_start);
-  for (const Loaded& loaded : map_.loaded()) uses_[&loaded] = {};
+  for (const Loaded& loaded : map_->loaded()) uses_[&loaded] = {};
   if (started.root != nullptr) mark(started.root, at_start);
 
   waiting_preloads_ = scenario.preloads;
   open_preloads("");
   run_steps(consumer);
+  if (is_windows_) load_delayed();
   for (const Edge& edge : catalog.edges) follow(edge);
   open_driver();
 }
@@ -62,8 +70,10 @@ const Identity& ProcessModel::identity_of(const Loaded& loaded) {
   Identity& identity = assumed_.emplace_back();
   identity.soname = loaded.object->soname;
   identity.part = part_of(identity.soname);
-  identity.component = catalog_->component_of_file(identity.soname)->id;
-  identity.driver = machine_->odd_driver_library();
+  if (const Component* component = catalog_->component_of_file(identity.soname)) {
+    identity.component = component->id;
+    identity.driver = machine_->odd_driver_library();
+  }
   return *(known = &identity);
 }
 
@@ -76,11 +86,11 @@ LibraryFile ProcessModel::copy_at(const Place& place) {
 }
 
 bool ProcessModel::has_own_kernels(const Loaded& loaded) {
-  return identity_of(loaded).component.empty() && inventory_->gpu_code(loaded.path) != nullptr;
+  return !loaded.path.empty() && identity_of(loaded).component.empty() && inventory_->gpu_code(loaded.path) != nullptr;
 }
 
 bool ProcessModel::is_mapped(const std::string& part_of_path) const {
-  return any(map_.loaded(), [&](const Loaded& each) { return mentions(each.path, part_of_path); });
+  return any(map_->loaded(), [&](const Loaded& each) { return mentions(each.path, part_of_path); });
 }
 
 void ProcessModel::mark(const Loaded* root, const Use& use) {
@@ -101,9 +111,9 @@ bool ProcessModel::run(const LoadStep& step, const Loaded* caller) {
   int best = -1;
   bool is_loaded = false;
   for (const std::string& candidate : step.candidates) {
-    const Opened opened =
-        map_.open(candidate, caller,
-                  {step.global, step.lazy, goes_on && &candidate == &step.candidates.back(), step.is_bystander});
+    const Opened opened = map_->open(
+        candidate, caller,
+        {step.global, step.lazy, goes_on && &candidate == &step.candidates.back(), step.is_bystander, {}, step.search});
     is_loaded = opened.root != nullptr;
     if (is_loaded) {
       if (step.time == LoadTime::first_use &&
@@ -129,7 +139,7 @@ void ProcessModel::open_preloads(const std::string& module) {
   for (Preloads& preloads : waiting_preloads_) {
     if (!preloads.modules.empty() && !contains(preloads.modules, module)) continue;
     for (const std::string& path : std::exchange(preloads.paths, {})) {
-      const Loaded* loaded = map_.open(path, nullptr, {.found_by = FoundBy::hook}).root;
+      const Loaded* loaded = map_->open(path, nullptr, {.found_by = FoundBy::hook, .search = DllSearch::secure}).root;
       if (loaded == nullptr) break;
       mark(loaded, {});
     }
@@ -137,7 +147,7 @@ void ProcessModel::open_preloads(const std::string& module) {
 }
 
 const Loaded* ProcessModel::first_gpu_user() {
-  return find_first(map_.loaded(), [&](const Loaded& each) {
+  return find_first(map_->loaded(), [&](const Loaded& each) {
     return use_of(each).impact != FailureImpact::incidental &&
            (has_own_kernels(each) || !identity_of(each).component.empty());
   });
@@ -160,11 +170,13 @@ void ProcessModel::run_steps(const Consumer& consumer) {
     if (step.chain != 0 && step.chain == stopped_chain) continue;
     if (!step.if_loaded.empty() && !is_mapped(step.if_loaded)) continue;
     if (!step.unless_loaded.empty() && is_mapped(step.unless_loaded)) continue;
-    const Loaded* caller = step.caller.empty() ? nullptr : find_first(map_.loaded(), [&](const Loaded& each) {
+    const Loaded* caller = step.caller.empty() ? nullptr : find_first(map_->loaded(), [&](const Loaded& each) {
       return name_of(each.path).starts_with(step.caller);
     });
     if (caller == nullptr && !step.caller.empty()) continue;
-    if (step.is_unlisted) {
+    if (step.change != SearchChange::none) {
+      for (const std::string& folder : step.candidates) map_->change_search(step.change, folder);
+    } else if (step.is_unlisted) {
       if (!reaches_gpu) reaches_gpu = !failures_.empty() || first_gpu_user() != nullptr;
       run_unlisted(step, *reaches_gpu);
     } else if (!run(step, caller)) {
@@ -177,9 +189,9 @@ void ProcessModel::run_steps(const Consumer& consumer) {
 bool ProcessModel::is_used_through(const Loaded& opener, const std::string& symbol) {
   const std::string& component = identity_of(opener).component;
   bool is_linked = false;
-  for (const Loaded& each : map_.loaded()) {
-    const auto is_part = [&](const Loaded* other) { return identity_of(*other).component == component; };
-    if (is_part(&each) || !any(each.dependencies, is_part)) continue;
+  for (const Loaded& each : map_->loaded()) {
+    const auto is_of_it = [&](const Loaded* other) { return identity_of(*other).component == component; };
+    if (is_of_it(&each) || !any(each.dependencies, is_of_it)) continue;
     is_linked = true;
     if (any(each.object->symbols->imports(), [&](const Import& import) { return import.name == symbol; })) return true;
   }
@@ -187,20 +199,51 @@ bool ProcessModel::is_used_through(const Loaded& opener, const std::string& symb
 }
 
 bool ProcessModel::is_asked_for(const Loaded& library, std::string_view symbol) const {
-  return any(map_.loaded(), [&](const Loaded& each) {
+  return any(map_->loaded(), [&](const Loaded& each) {
     return contains(each.dependencies, &library) && use_of(each).impact != FailureImpact::incidental &&
            any(each.object->symbols->imports(), [&](const Import& import) { return import.name == symbol; });
   });
 }
 
+// On Windows NVIDIA's libraries ask for one name, and never by its path.
+Strings ProcessModel::names_in(const Edge& edge, const Loaded& opener, const Identity& identity) const {
+  Variables values = placeholders_of(identity, *catalog_);
+  if (!is_windows_ && any(edge.open, [](const std::string& name) { return mentions(name, "{folder}"); }))
+    values["folder"] = folder_of(inventory_->real_path(opener.path));
+  Strings names;
+  for (const std::string& pattern : edge.open) {
+    if (!is_complete(pattern, values)) continue;
+    const std::string name = fill_in(pattern, values);
+    if (!is_windows_) names.push_back(name);
+    if (is_windows_ && suffix_of(name) && !mentions(name, "/")) add_once(names, dll_name_of(name, *catalog_));
+  }
+  return names;
+}
+
+// Whether a program calls into a delayed DLL is not known. One of NVIDIA's is taken to serve some of its operations.
+void ProcessModel::load_delayed() {
+  // The link map grows meanwhile.
+  for (std::size_t i = 0; i < map_->loaded().size(); ++i) {  // NOLINT(modernize-loop-convert)
+    const Loaded& each = map_->loaded()[i];
+    const Use use = use_of(each);
+    for (const std::string& name : use.impact == FailureImpact::incidental ? Strings() : each.object->delayed) {
+      const Component* component = catalog_->component_of_file(name);
+      if (component == nullptr || component->id == "nvml") continue;
+      const FailureImpact most = component->id == "driver" ? FailureImpact::required : FailureImpact::feature;
+      run({.candidates = {name},
+           .time = LoadTime::first_use,
+           .impact = std::min(use.impact, most),
+           .purpose = "the operations that call " + component->name},
+          &each);
+    }
+  }
+}
+
 void ProcessModel::follow(const Edge& edge) {
   // Listed first, since the link map grows meanwhile.
   std::vector<const Loaded*> openers;
-  for (const Loaded& each : map_.loaded()) {
-    const std::string& soname = each.object->soname;
-    const std::size_t last = edge.from.size() - 1;  // Most names start alike, and end differently.
-    if (soname.size() > last && soname[last] == edge.from[last] && soname.starts_with(edge.from) &&
-        part_of(soname) == edge.from)
+  for (const Loaded& each : map_->loaded()) {
+    if (is_windows_ ? identity_of(each).part == edge.from : is_part(each.object->soname, edge.from))
       openers.push_back(&each);
   }
   for (const Loaded* each : openers) {
@@ -216,19 +259,14 @@ void ProcessModel::follow(const Edge& edge) {
     step.purpose = use.impact < edge.impact ? use.purpose : edge.purpose;
     if (!edge.used_through.empty() && !is_used_through(opener, edge.used_through))
       step.impact = FailureImpact::optional;
-    Variables values = placeholders_of(identity, *catalog_);
-    if (any(edge.open, [](const std::string& name) { return mentions(name, "{folder}"); }))
-      values["folder"] = folder_of(inventory_->real_path(opener.path));
-    for (const std::string& name : edge.open) {
-      if (is_complete(name, values)) step.candidates.push_back(fill_in(name, values));
-    }
+    step.candidates = names_in(edge, opener, identity);
     const std::string part = part_of(edge.open.front());
     const auto is_it = [&](const Loaded& other) {
       return other.object->soname.starts_with(part) && part_of(other.object->soname) == part &&
              folder_of(other.path) == folder_of(opener.path);
     };
-    const Loaded* linked = edge.may_be_linked ? find_first(map_.loaded(), is_it) : nullptr;
-    if (linked != nullptr && !linked->object->soname.starts_with(part + ".so"))
+    const Loaded* linked = edge.may_be_linked ? find_first(map_->loaded(), is_it) : nullptr;
+    if (linked != nullptr && !is_windows_ && !linked->object->soname.starts_with(part + ".so"))
       step.candidates.push_back(linked->object->soname);
     run(step, &opener);
   }
@@ -236,11 +274,11 @@ void ProcessModel::follow(const Edge& edge) {
 
 // Kernels and most of NVIDIA's libraries have a CUDA runtime linked in, which opens the driver as libcudart would.
 void ProcessModel::open_driver() {
-  constexpr const char* driver = "libcuda.so.1";
+  const std::string driver = is_windows_ ? "nvcuda.dll" : "libcuda.so.1";
   const auto is_driver = [&](const Loaded& each) {
     return each.object->soname == driver && use_of(each).impact != FailureImpact::incidental;
   };
-  if (any(map_.loaded(), is_driver) ||
+  if (any(map_->loaded(), is_driver) ||
       any(failures_, [&](const auto& failure) { return failure.first.name == driver; }))
     return;
   const Loaded* user = first_gpu_user();

@@ -22,7 +22,7 @@ class ProcessModel {
  public:
   ProcessModel(Inventory& inventory, const Scenario& scenario, const Catalog& catalog, const Consumer& consumer);
 
-  [[nodiscard]] LinkMap& link_map() { return map_; }
+  [[nodiscard]] LinkMap& link_map() { return *map_; }
   [[nodiscard]] Use use_of(const Loaded& loaded) const;
   [[nodiscard]] const std::vector<std::pair<LinkError, Use>>& failures() const { return failures_; }
   /// A framework's files with kernels that its row does not account for, and that were not opened.
@@ -41,6 +41,8 @@ class ProcessModel {
   void open_preloads(const std::string& module);
   void run_steps(const Consumer& consumer);
   void follow(const Edge& edge);
+  [[nodiscard]] Strings names_in(const Edge& edge, const Loaded& opener, const Identity& identity) const;
+  void load_delayed();
   void open_driver();
   const Loaded* first_gpu_user();
   void run_unlisted(const LoadStep& step, bool is_extra);
@@ -51,7 +53,8 @@ class ProcessModel {
   Inventory* inventory_;
   const Catalog* catalog_;
   const Machine* machine_;
-  LinkMap map_;
+  std::unique_ptr<LinkMap> map_;
+  bool is_windows_;
   std::vector<Preloads> waiting_preloads_;
   Strings unlisted_;
   std::unordered_map<const Loaded*, Use> uses_;

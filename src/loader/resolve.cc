@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "catalog/dll_names.h"
 #include "loader/process_model.h"
 #include "loader/visible_gpus.h"
 #include "model/roles.h"
@@ -96,7 +97,9 @@ class WorkloadBuilder {
         library.is_called = process_.is_used_through(loaded, edge.used_through);
     }
     // A copy that the target itself points to is the intended one, and the others are not worth reading.
-    if (is_from_variable(loaded.found_by) || is_from_system(loaded.found_by)) library.losers = losers_to(loaded);
+    if (is_from_variable(loaded.found_by) || is_from_system(loaded.found_by) ||
+        loaded.found_by == FoundBy::working_folder)
+      library.losers = losers_to(loaded);
     const bool has_own_copy =
         any(library.losers, [](const LibraryFile& copy) { return copy.found_by == FoundBy::not_searched; });
     if (is_from_system(loaded.found_by) && !has_own_copy && !loaded.path.empty())
@@ -115,7 +118,7 @@ class WorkloadBuilder {
   }
 
   void add_copy_in(const std::string& folder, const std::string& name, std::vector<LibraryFile>& copies) {
-    const Place place = {path_in(folder, name), FoundBy::not_searched, ""};
+    const Place place = {process_.link_map().on_disk(path_in(folder, name)), FoundBy::not_searched, ""};
     const LinkInfo* object = process_.link_map().examine(place).object;
     const auto is_same = [&](const LibraryFile& copy) { return inventory_->look_up(copy.path).object == object; };
     if (object != nullptr && !any(copies, is_same) && !inventory_->identity(place.path).is_stub)
@@ -124,19 +127,23 @@ class WorkloadBuilder {
 
   // The same library under another soname, or with a soname where a bare .so was asked for.
   void add_relatives(const LinkError& error, LoadFailure& failure) {
-    const std::string stem = part_of(error.name) + ".so.";
+    const std::string part = part_of(error.name);
+    const std::string stem = part + ".so.";
+    const auto is_relative = [&](const std::string& name) {
+      return is_dll_name(error.name) ? is_dll_name(name) && part_of(name) == part : name.starts_with(stem);
+    };
     Strings folders = inventory_->target().own_folders;
     for (const Place& place : error.searched) {
-      if (place.found_by != FoundBy::cache && place.found_by != FoundBy::default_folder)
-        add_once(folders, folder_of(place.path));
+      if (!is_from_system(place.found_by)) add_once(folders, folder_of(place.path));
     }
     for (const std::string& folder : folders) {
       for (const std::string& name : inventory_->list(folder)) {
-        if (name.starts_with(stem)) add_copy_in(folder, name, failure.other_majors);
+        if (is_relative(name)) add_copy_in(folder, name, failure.other_majors);
       }
     }
     for (const auto& [name, path] : inventory_->cached(stem)) add_copy_in(folder_of(path), name, failure.other_majors);
-    std::erase_if(failure.other_majors, [&](const LibraryFile& copy) { return copy.identity.soname == error.name; });
+    std::erase_if(failure.other_majors,
+                  [&](const LibraryFile& copy) { return equal_but_for_case(copy.identity.soname, error.name); });
   }
 
   void describe_absence(const LinkError& error, LoadFailure& failure) {
@@ -180,6 +187,8 @@ class WorkloadBuilder {
     for (const Place& suspect : error.suspects) failure.suspects.push_back(process_.copy_at(suspect));
     failure.missing = error.missing;
     failure.reason = error.reason;
+    failure.opened = error.opened;
+    failure.ignores_path = error.ignores_path;
     failure.only_when_called = error.only_when_called;
     failure.time = use.time;
     failure.impact = use.impact;
@@ -234,6 +243,7 @@ Strings loader_inputs(const Scenario& scenario, const SystemSearch& system) {
                     system.is_image && driver.kernel ? driver.kernel->version.str() : "", scenario.working_folder};
   for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "LD_BIND_NOW", "PREPEND_LD_LIBRARY_PATH"})
     inputs.push_back(value_of(scenario.variables, name));
+  if (system.os == Os::windows) append(inputs, {value_of(scenario.variables, "PATH"), join(scenario.dll_folders, ";")});
   for (const Preloads& each : scenario.preloads) append(inputs, {join(each.modules, " "), join(each.paths, "\n")});
   return inputs;
 }

@@ -1,6 +1,8 @@
 #include "loader/why.h"
 
+#include "catalog/dll_names.h"
 #include "loader/process_model.h"
+#include "util/format.h"
 #include "util/path.h"
 
 namespace gpuvet {
@@ -9,6 +11,8 @@ namespace {
 bool is_named(const std::string& file_name, const std::string& query, const Catalog& catalog) {
   const std::string wanted = lowered(query);
   const std::string part = lowered(part_of(file_name));
+  if (is_dll_name(wanted)) return lowered(file_name) == wanted;
+  if (is_dll_name(file_name) && lowered(file_name) == wanted + ".dll") return true;
   if (mentions(wanted, ".so")) return (lowered(file_name) + ".").starts_with(wanted + ".");
   const Component* component = catalog.component_of_file(file_name);
   return part == wanted || part == "lib" + wanted || (component != nullptr && component->id == wanted);
@@ -27,7 +31,8 @@ class SearchTracer {
     trace.time = process_->use_of(winner).time;
     if (winner.found_by == FoundBy::preload) trace.loaded_early = "LD_PRELOAD loads it before anything asks";
     if (winner.found_by == FoundBy::path)
-      trace.loaded_early = "it is opened by its full path, and the first file with a soname wins";
+      trace.loaded_early = formatted("it is opened by its full path, and the first file with a {} wins",
+                                     inventory_->system().os == Os::windows ? "name" : "soname");
     for (const Request& request : map.requests()) {
       if (request.answer != &winner || mentions(request.name, "/")) continue;
       if (trace.places.empty()) add_stops(map.places(request.name, request.requester), &winner, trace);
@@ -81,7 +86,8 @@ class SearchTracer {
   void add_unsearched(SearchTrace& trace) {
     for (const Strings& folders : {inventory_->target().own_folders, inventory_->target().system_folders}) {
       for (const std::string& folder : folders) {
-        const Place place = {path_in(folder, name_of(trace.name)), FoundBy::not_searched, ""};
+        const Place place = {process_->link_map().on_disk(path_in(folder, name_of(trace.name))), FoundBy::not_searched,
+                             ""};
         const LinkInfo* object = process_->link_map().examine(place).object;
         const auto is_same = [&](const LibraryFile& copy) {
           return !copy.path.empty() && inventory_->look_up(copy.path).object == object;

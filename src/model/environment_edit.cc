@@ -31,7 +31,11 @@ Variables new_values(const EnvironmentEdit& edit, const Variables& before) {
   Variables values = edit.settings;
   if (!edit.dropped_preloads.empty())
     values["LD_PRELOAD"] = join(entries_without(value_of(before, "LD_PRELOAD"), " :", edit.dropped_preloads), ":");
-  if (!edit.dropped_folders.empty() || !edit.added_folders.empty()) {
+  if (edit.os == Os::windows && !edit.added_folders.empty()) {
+    Strings folders = edit.added_folders;
+    for (std::string& folder : folders) folder = folder.starts_with('/') ? folder : replaced(folder, "/", "\\");
+    values["PATH"] = join(put_first(folders, entries_without(value_of(before, "PATH"), ";", {})), ";");
+  } else if (!edit.dropped_folders.empty() || !edit.added_folders.empty()) {
     const Strings kept = entries_without(value_of(before, "LD_LIBRARY_PATH"), ":;", edit.dropped_folders);
     values["LD_LIBRARY_PATH"] = join(put_first(edit.added_folders, kept), ":");
   }
@@ -46,6 +50,8 @@ void EnvironmentEdit::then(const EnvironmentEdit& later) {
   remove_all(added_folders, later.dropped_folders);
   added_folders = put_first(later.added_folders, added_folders);
   for (const auto& [name, value] : later.settings) settings[name] = value;
+  if (later.os == Os::windows) os = later.os;
+  adds_dll_directories = adds_dll_directories || later.adds_dll_directories;
 }
 
 Strings EnvironmentEdit::variable_names() const {
@@ -64,14 +70,20 @@ Variables EnvironmentEdit::applied_to(Variables variables) const {
 
 Actions EnvironmentEdit::actions_for(const Variables& before) const {
   Actions actions;
-  for (const auto& [name, value] : new_values(*this, before))
+  for (const auto& [name, value] : os == Os::windows ? settings : new_values(*this, before))
     actions.emplace_back(value.empty() ? SetVariables{.unset = {name}} : SetVariables{{{name, value}}});
+  if (os != Os::windows) return actions;
+  // A whole PATH is long, and may be that of another system.
+  if (adds_dll_directories) return run_program({"gpuvet", "fix", "--apply"});
+  for (auto folder = added_folders.rbegin(); folder != added_folders.rend(); ++folder)
+    actions.emplace_back(PrependFolder{"PATH", *folder});
   return actions;
 }
 
 Scenario Hook::applied_to(Scenario scenario) const {
   scenario.variables = edit.applied_to(std::move(scenario.variables));
   append(scenario.preloads, preloads);
+  if (edit.adds_dll_directories) scenario.dll_folders = put_first(edit.added_folders, scenario.dll_folders);
   return scenario;
 }
 
@@ -82,14 +94,16 @@ std::string hook_source(const Hook& hook, std::string_view pattern) {
   Document preloads = Document::array();
   for (const Preloads& each : hook.preloads)
     preloads.add(Document::table().set("modules", each.modules).set("paths", each.paths));
-  const std::string literal = to_json(Document::table()
-                                          .set("format", Document::number(hook_format))
-                                          .set("only_for", hook.only_for)
-                                          .set("preloads", preloads)
-                                          .set("dropped_preloads", hook.edit.dropped_preloads)
-                                          .set("dropped_folders", hook.edit.dropped_folders)
-                                          .set("added_folders", hook.edit.added_folders)
-                                          .set("settings", settings));
+  const std::string literal =
+      to_json(Document::table()
+                  .set("format", Document::number(hook_format))
+                  .set("only_for", hook.only_for)
+                  .set("preloads", preloads)
+                  .set("dropped_preloads", hook.edit.dropped_preloads)
+                  .set("dropped_folders", hook.edit.dropped_folders)
+                  .set("added_folders", hook.edit.added_folders)
+                  .set("dll_directories", hook.edit.adds_dll_directories ? hook.edit.added_folders : Strings())
+                  .set("settings", settings));
   return replaced(pattern, formatted("{}{{}}\n", settings_start), formatted("{}{}", settings_start, literal));
 }
 
@@ -104,6 +118,7 @@ Hook parse_hook(std::string_view source) {
   Hook hook = {{},
                {json["dropped_preloads"].texts(), json["dropped_folders"].texts(), json["added_folders"].texts()},
                json["only_for"].text()};
+  hook.edit.adds_dll_directories = !json["dll_directories"].items().empty();
   if (json["format"].integer() > 1) {
     for (const Document& each : json["preloads"].items())
       hook.preloads.push_back({each["modules"].texts(), each["paths"].texts()});

@@ -2,6 +2,7 @@
 
 #include "model/action.h"
 #include "model/machine.h"
+#include "model/platform.h"
 
 namespace gpuvet {
 
@@ -9,13 +10,16 @@ namespace gpuvet {
 struct EnvironmentEdit {
   Strings dropped_preloads;
   Strings dropped_folders;
-  Strings added_folders;  ///< They go first on LD_LIBRARY_PATH.
-  Variables settings;     ///< An empty value unsets.
+  Strings added_folders;              ///< They go first on LD_LIBRARY_PATH.
+  Variables settings;                 ///< An empty value unsets.
+  Os os = Os::linux_os;               ///< On Windows the folders go on PATH, and none is dropped.
+  bool adds_dll_directories = false;  ///< On Windows: PATH is not enough, so only a hook can make the edit.
 
   [[nodiscard]] bool changes_search() const {
     return !dropped_preloads.empty() || !dropped_folders.empty() || !added_folders.empty();
   }
   [[nodiscard]] bool empty() const { return !changes_search() && settings.empty(); }
+  [[nodiscard]] const char* search_variable() const { return os == Os::windows ? "PATH" : "LD_LIBRARY_PATH"; }
   [[nodiscard]] Strings variable_names() const;
   /// Adds a later edit, which wins where they differ.
   void then(const EnvironmentEdit& later);
@@ -27,7 +31,7 @@ struct EnvironmentEdit {
 /// What `fix --apply` has every Python process of one environment do.
 struct Hook {
   std::vector<Preloads> preloads;
-  EnvironmentEdit edit;  ///< If it changes the search, the interpreter starts itself again.
+  EnvironmentEdit edit;  ///< If it changes the search on Linux, the interpreter starts itself again.
   std::string only_for;  ///< In a folder that several Pythons share: the prefix of the one that it is for.
 
   [[nodiscard]] Scenario applied_to(Scenario scenario) const;

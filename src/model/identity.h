@@ -24,6 +24,10 @@ struct Identity {
   bool is_stub = false;
 };
 
+inline bool is_driver_library(std::string_view name) {
+  return name == "libcuda.so.1" || equal_but_for_case(name, "nvcuda.dll");
+}
+
 /// CUDA writes 11.2 as 11020.
 inline Version cuda_version_of(int number) { return {number / 1000, number % 1000 / 10}; }
 

@@ -60,6 +60,8 @@ class Symbols {
   /// Keeps, in their order, those that it does not define.
   virtual void remove_defined(std::vector<const Import*>& symbols) const;
   [[nodiscard]] virtual bool satisfies_version(std::string_view version) const = 0;
+  /// "other.function" for an export that a DLL passes on to another; empty for any other.
+  [[nodiscard]] virtual std::string forward_of(std::string_view /*name*/) const { return ""; }
   /// Notes `self`, whose symbols these are, as the definer of those that it defines. It may leave some or all out.
   /// Unlike the other functions, it may be called on any thread.
   virtual void mark_defined(const std::vector<const Import*>& /*symbols*/, const LinkInfo& /*self*/) const {}
@@ -76,6 +78,8 @@ struct LinkInfo {
   bool is_program = false;
   bool binds_now = false;
   bool skips_default_folders = false;
+  Strings delayed;                ///< The DLLs that it loads when it first calls them.
+  std::optional<Version> linker;  ///< Of a PE file: the release of Visual C++.
   std::shared_ptr<const Symbols> symbols;
   bool is_file = true;  ///< False for a library that is only planned or assumed, and lasts for less long.
   /// Objects that together were found to define all its imports: the next resolve need only see that they are there.
@@ -99,7 +103,8 @@ struct Lookup {
 
 /// The system's side of the library search.
 struct SystemSearch {
-  Strings default_folders;
+  Os os = Os::linux_os;
+  Strings default_folders;    ///< On Windows System32 and those after it, or none if that system is not at hand.
   Strings subfolders;         ///< Tried in each folder before the folder itself, such as glibc-hwcaps/x86-64-v3.
   Strings preloads;           ///< /etc/ld.so.preload
   std::string lib;            ///< What $LIB stands for.
@@ -110,7 +115,7 @@ struct SystemSearch {
   bool is_apptainer = false;  ///< An image into which Apptainer passes the driver, by way of LD_LIBRARY_PATH.
   std::string compat_folder;  ///< What the image's runtime puts first if the libcuda there is the newer.
 
-  [[nodiscard]] Platform platform() const { return {Os::linux_os, cpu_of_machine(machine), glibc}; }
+  [[nodiscard]] Platform platform() const { return {os, cpu_of_machine(machine), glibc}; }
 };
 
 /// A folder that the loader searches, and the entry of a run path or variable that leads to it.

@@ -8,6 +8,7 @@
 
 #include "model/gpu_code.h"
 #include "model/origin.h"
+#include "model/platform.h"
 #include "util/names.h"
 #include "util/version.h"
 
@@ -143,6 +144,14 @@ struct Scenario {
   Variables variables;
   std::string working_folder = "/";
   std::vector<Preloads> preloads;
+  Os os = Os::linux_os;  ///< Whose rules the variables follow.
+  Strings dll_folders;   ///< Those that a fix has Python pass to os.add_dll_directory.
 };
+
+/// A path as Windows writes it in a variable or a file, with forward slashes and without quotes.
+std::string from_windows(std::string_view text);
+/// The path that a variable holds; empty if it is not set.
+std::string path_in_variable(const Scenario& scenario, const std::string& name);
+Strings folders_on_windows_path(const Scenario& scenario);
 
 }  // namespace gpuvet

@@ -10,6 +10,7 @@
 namespace gpuvet {
 
 enum class Os { linux_os, windows };  // Some compilers define `linux` as a macro.
+inline constexpr Named<Os> os_names[] = {{Os::linux_os, "linux"}, {Os::windows, "windows"}};
 
 enum class Cpu { x86_64, aarch64, powerpc64le, other };
 /// As uname and the folders of libraries spell them.

@@ -52,6 +52,7 @@ inline constexpr Rule rule_table[] = {
     {"nvcc-major", Code::toolkit_mismatch, Scope::machine},
     {"nvcc-minor", Code::toolkit_mismatch, Scope::machine},
     {"gcc-too-new", Code::host_compiler_unsupported, Scope::machine},
+    {"msvc-too-new", Code::host_compiler_unsupported, Scope::machine},
     {"memory-taken", Code::out_of_memory, Scope::machine},
     // One framework, package or program
     {"cpu-only", Code::cpu_only_build, Scope::workload},
@@ -60,6 +61,8 @@ inline constexpr Rule rule_table[] = {
     {"compat-eligibility", Code::forward_compat_unsupported, Scope::workload},
     {"compat-on-geforce", Code::forward_compat_unsupported, Scope::workload},
     {"compat-rejects-kernel", Code::forward_compat_unsupported, Scope::workload},
+    {"visual-cpp-missing", Code::library_missing, Scope::workload},
+    {"visual-cpp-too-old", Code::library_too_old, Scope::workload},
     {"libcuda-differs", Code::driver_library_mismatch, Scope::workload},
     {"linux-driver-on-wsl", Code::driver_library_mismatch, Scope::workload},
     {"driver-floor", Code::driver_too_old, Scope::workload},

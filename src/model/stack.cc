@@ -15,6 +15,12 @@ std::string_view name_of(FoundBy step) {
                                              {FoundBy::runpath, "RUNPATH"},
                                              {FoundBy::cache, "ld.so.cache"},
                                              {FoundBy::default_folder, "default folder"},
+                                             {FoundBy::beside, "DLL folder"},
+                                             {FoundBy::program_folder, "program folder"},
+                                             {FoundBy::dll_directory, "added DLL folder"},
+                                             {FoundBy::system_folder, "system folder"},
+                                             {FoundBy::working_folder, "working folder"},
+                                             {FoundBy::path_variable, "PATH"},
                                              {FoundBy::not_searched, "not searched"}};
   return name_in(names, step);
 }

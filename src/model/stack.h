@@ -25,15 +25,25 @@ enum class FoundBy {
   runpath,
   cache,
   default_folder,
+  beside,  ///< From here on, the steps of Windows. This is the folder of the DLL that was opened by its path.
+  program_folder,
+  dll_directory,
+  system_folder,
+  working_folder,
+  path_variable,
   not_searched
 };
 
 /// "LD_LIBRARY_PATH", "RUNPATH" and so on.
 std::string_view name_of(FoundBy step);
 
-inline bool is_from_variable(FoundBy step) { return step == FoundBy::preload || step == FoundBy::library_path; }
+inline bool is_from_variable(FoundBy step) {
+  return step == FoundBy::preload || step == FoundBy::library_path || step == FoundBy::path_variable;
+}
 /// Nothing of the target or the user points to it: the system supplies it when all else has failed.
-inline bool is_from_system(FoundBy step) { return step == FoundBy::cache || step == FoundBy::default_folder; }
+inline bool is_from_system(FoundBy step) {
+  return step == FoundBy::cache || step == FoundBy::default_folder || step == FoundBy::system_folder;
+}
 /// The loader looked for it by name, and did not just get its path.
 inline bool is_searched_for(FoundBy step) {
   return !contains(std::array{FoundBy::program, FoundBy::path, FoundBy::hook, FoundBy::preload}, step);
@@ -77,6 +87,8 @@ struct LoadFailure {
   LoadTime time = LoadTime::at_import;
   FailureImpact impact = FailureImpact::required;
   std::string purpose;
+  std::string opened;         ///< On Windows: the file whose load fails for it, and that the error message names.
+  bool ignores_path = false;  ///< On Windows: that load does not search PATH.
 
   Strings searched;
   std::vector<LibraryFile> skipped;       ///< Files of this name that the loader passed over, with why in `entry`.

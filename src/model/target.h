@@ -56,7 +56,27 @@ inline constexpr Named<FailureImpact> impact_names[] = {{FailureImpact::incident
                                                         {FailureImpact::feature, "feature"},
                                                         {FailureImpact::required, "required"}};
 
-/// One dlopen that ELF metadata does not show.
+/// How a call of LoadLibrary looks for a DLL and for what that imports. docs/windows.md has the orders.
+enum class DllSearch {
+  standard,
+  altered,    ///< LOAD_WITH_ALTERED_SEARCH_PATH
+  secure,     ///< The flags of Python 3.8 and later, without PATH.
+  pathfinder  ///< As cuda.pathfinder: `secure` for a path, whose folder then joins every search, and else `standard`.
+};
+inline constexpr Named<DllSearch> dll_search_names[] = {{DllSearch::standard, "standard"},
+                                                        {DllSearch::altered, "altered"},
+                                                        {DllSearch::secure, "secure"},
+                                                        {DllSearch::pathfinder, "pathfinder"}};
+
+/// What a Windows process can do to its own search.
+enum class SearchChange { none, add_dll_directory, set_dll_directory, prepend_to_path, append_to_path };
+inline constexpr Named<SearchChange> search_change_names[] = {{SearchChange::none, ""},
+                                                              {SearchChange::add_dll_directory, "add-dll-directory"},
+                                                              {SearchChange::set_dll_directory, "set-dll-directory"},
+                                                              {SearchChange::prepend_to_path, "prepend-to-path"},
+                                                              {SearchChange::append_to_path, "append-to-path"}};
+
+/// One dlopen or LoadLibrary that the files' headers do not show.
 struct LoadStep {
   Strings candidates;  ///< Names or paths, tried in order until one loads.
   std::string caller;  ///< Start of the file name of the object that calls dlopen; empty for the program.
@@ -72,6 +92,8 @@ struct LoadStep {
   std::string module;         ///< For a bystander: the module whose import makes it.
   /// A file of a framework that its row does not name. It is an extra if the row's own steps reach the GPU.
   bool is_unlisted = false;
+  DllSearch search = DllSearch::standard;
+  SearchChange change = SearchChange::none;  ///< With any other, it opens nothing, and `candidates` are folders.
 };
 
 /// Parts of one program that were built for different CUDA versions.
@@ -171,7 +193,7 @@ struct Consumer {
   Build build;
   std::string program;  ///< The process's main program; empty where it is not known.
   std::vector<LoadStep> steps;
-  Strings own_folders;  ///< Those that its launcher puts ahead of LD_LIBRARY_PATH.
+  Strings own_folders;  ///< Those that its launcher puts ahead of LD_LIBRARY_PATH, or on Windows the program's.
 };
 
 /// Where packages are installed, and with what.
@@ -203,6 +225,8 @@ struct Compilers {
   std::optional<Version> nvcc;
   std::optional<Version> newest_gcc;  ///< As nvcc's own headers state it.
   std::optional<Fact> gcc;
+  std::optional<Version> first_refused_msvc;  ///< These two are for Windows, and numbered as "14.40".
+  std::optional<Fact> msvc;
 };
 
 /// An installed package that holds GPU code, needs an NVIDIA library or compiles for the GPU while it runs.
@@ -235,6 +259,8 @@ struct RunningProcess {
 struct TargetInfo {
   std::string description;  ///< "venv, Python 3.11"
   bool is_image = false;
+  bool lacks_its_path = false;    ///< It is for Windows, and was read where the PATH of that system is not known.
+  bool lacks_its_system = false;  ///< The same for the Windows folder.
   Platform platform;
   std::optional<Environment> environment;
   InstallTools tools;

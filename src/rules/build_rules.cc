@@ -59,6 +59,28 @@ void check_host_compiler(const Compilers& compilers, const Catalog& catalog, Fin
                            {SetVariables{{{"CC", "gcc-" + newest->str()}, {"CXX", "g++-" + newest->str()}}}}});
 }
 
+void check_msvc(const Compilers& compilers, Findings& findings) {
+  if (!compilers.nvcc) return;
+  if (!compilers.msvc || !compilers.first_refused_msvc) {
+    if (compilers.will_build)
+      findings.cannot_check("whether nvcc accepts the host compiler", "run gpuvet in a Developer PowerShell",
+                            !compilers.msvc);
+    return;
+  }
+  if (is_older(compilers.msvc->version, *compilers.first_refused_msvc)) return;
+  const Version newest = {14, (*compilers.first_refused_msvc)[1] - 1};
+  Finding& finding = findings.add("msvc-too-new", severity_for(compilers),
+                                  formatted("nvcc {} takes MSVC up to {}, and this one is {}{}", *compilers.nvcc,
+                                            newest, compilers.msvc->version, when_it_matters(compilers)));
+  finding.subject.factors = {"nvcc"};
+  finding.evidence = {{"nvcc", compilers.nvcc_path}, {"MSVC", compilers.msvc->origin.where}};
+  finding.fixes = {
+      {formatted(
+          "add the build tools {0} in the Visual Studio Installer, and build after `vcvars64.bat -vcvars_ver={0}`",
+          newest)},
+      {"use a newer CUDA toolkit of the same major version"}};
+}
+
 }  // namespace
 
 void check_compilers(const Stack& stack, const Catalog& catalog, Findings& findings) {
@@ -68,7 +90,9 @@ void check_compilers(const Stack& stack, const Catalog& catalog, Findings& findi
     return workload.build.cuda && row != nullptr && !row->extension_links.empty();
   });
   if (framework != nullptr) check_toolkit({stack, *framework, catalog}, compilers, findings);
-  if (framework != nullptr || compilers.will_build) check_host_compiler(compilers, catalog, findings);
+  if (framework == nullptr && !compilers.will_build) return;
+  stack.platform.os == Os::windows ? check_msvc(compilers, findings)
+                                   : check_host_compiler(compilers, catalog, findings);
 }
 
 }  // namespace gpuvet

@@ -33,8 +33,9 @@ void report_absent_library(const RuleInput& input, const LoadFailure& failure, F
   const bool is_explained = machine.gpus.empty() || !machine.driver.kernel ||
                             (!machine.has_devices && !machine.container.empty() && !machine.gpus.front().driver_works);
   if (is_explained && machine.kind != MachineKind::jetson) return;
-  Finding& finding = findings.add("driver-library-missing", Severity::error,
-                                  "the kernel driver runs, but its library libcuda.so.1 cannot be found");
+  Finding& finding =
+      findings.add("driver-library-missing", Severity::error,
+                   formatted("the kernel driver runs, but its library {} cannot be found", failure.name));
   for (const LibraryFile& copy : failure.elsewhere) finding.evidence.push_back({"exists", input.describe(copy)});
   finding.files = {failure.name};
   finding.subject.culprit = failure.name;
@@ -102,7 +103,7 @@ void report_mismatch(const RuleInput& input, const Library& library, const Versi
 
 void check_driver_library(const RuleInput& input, Findings& findings) {
   for (const LoadFailure& failure : input.workload().failures) {
-    if (failure.name == "libcuda.so.1" && failure.kind == LoadFailure::Kind::not_found)
+    if (is_driver_library(failure.name) && failure.kind == LoadFailure::Kind::not_found)
       report_absent_library(input, failure, findings);
   }
   const Library* library = input.workload().find("driver");

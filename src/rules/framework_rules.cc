@@ -20,7 +20,7 @@ void check_one_cuda(const RuleInput& input, Findings& findings) {
   for (const Library& library : input.workload().libraries) {
     const Identity& identity = library.identity;
     const bool is_cudnns =
-        identity.component == "cudnn" || library.requested_by.starts_with("libcudnn") ||
+        identity.component == "cudnn" || part_of(library.requested_by).starts_with("libcudnn") ||
         any(input.workload().parts_of("cudnn"), [&](const Library* part) {
           return identity.component == "cublas" && identity.cuda && part->identity.cuda == identity.cuda->first(1);
         });
@@ -72,6 +72,7 @@ void add_framework_remarks(const RuleInput& input, Findings& findings) {
   for (Finding& finding : findings.list) {
     for (const Remark& remark : framework->remarks) {
       if (!contains(remark.rules, finding.rule.str()) ||
+          remark.os.value_or(input.stack().platform.os) != input.stack().platform.os ||
           !remark.versions.holds(Version::parse_prefix(input.build().release)))
         continue;
       if (!remark.prints.empty()) finding.evidence.push_back({"it prints", fill_in(remark.prints, values)});

@@ -134,6 +134,7 @@ Findings judge_workload(const RuleInput& input) {
   check_artifacts_agree(input, findings);
   check_lost_files(input, findings);
   if (check_extension_cuda(input, findings)) {
+    check_visual_cpp(input, findings);
     check_missing_libraries(input, findings);
     check_missing_symbols(input, findings);
     check_extension_release(input, findings);
@@ -183,6 +184,7 @@ Findings judge(const Stack& stack, const Catalog& catalog) {
     }
   }
   check_mapped_files(stack, catalog, all);
+  note_unseen_windows(stack, all);
   note_unchecked_packages(stack, all);
   note_unreadable_files(stack, all);
   note_libraries_of_this_system(stack, all);

@@ -56,11 +56,19 @@ Absence absence_of(const RuleInput& input, const LoadFailure& failure) {
   return failure.name.ends_with(".so") ? Absence::unversioned : Absence::other_major;
 }
 
+bool is_of_any_framework(const RuleInput& input, const std::string& name) {
+  return any(input.catalog().frameworks, [&](const Framework& row) { return matches_any(row.extension_links, name); });
+}
+
 // A package without a row in the catalog may load libraries in its Python code, and a Maven project get them
 // transitively.
 bool may_come_from_elsewhere(const RuleInput& input, const LoadFailure& failure) {
   const Build& build = input.build();
   if (build.is_only_declared) return true;
+  // It may be a part of Windows that the catalog does not list.
+  if (input.stack().lacks_its_system && !failure.is_nvidia && failure.requester.identity.component.empty() &&
+      absence_of(input, failure) == Absence::absent && !is_of_any_framework(input, failure.name))
+    return true;
   if (build.kind != Build::Kind::extension || mentions(failure.name, "/") || failure.impact == FailureImpact::extra)
     return false;
   if (any(build.used_files,
@@ -69,15 +77,14 @@ bool may_come_from_elsewhere(const RuleInput& input, const LoadFailure& failure)
   if (failure.is_nvidia)
     return build.hosts.empty() && absence_of(input, failure) == Absence::not_searched &&
            is_inside(failure.elsewhere.front().path, input.stack().target);
-  return !any(input.catalog().frameworks,
-              [&](const Framework& row) { return matches_any(row.extension_links, failure.name); });
+  return !is_of_any_framework(input, failure.name);
 }
 
 using Failures = std::vector<const LoadFailure*>;
 
 // Importing the package itself need not load the module that fails.
 std::string module_to_try(const Build& build, const Failures& failures) {
-  static const Pattern module(R"(-packages/((?:\w+/)*\w+)\.(?:cpython-|abi3\.))");
+  static const Pattern module(R"(-packages/((?:\w+/)*\w+)\.(?:cpython-|abi3\.|cp3|pyd))");
   for (const LoadFailure* failure : failures) {
     if (const std::optional<std::string> path = module.capture(failure->requester.path))
       return replaced(*path, "/", ".");
@@ -180,11 +187,18 @@ std::vector<Fix> fixes_for(const RuleInput& input, Absence absence, const Failur
   }
   if (!components.empty() && absence != Absence::not_searched)
     fixes.push_back(install_components(input, components, cuda));
-  if (!others.empty())
+  const char* reach = failures.front()->ignores_path             ? "pass {} to os.add_dll_directory before the import"
+                      : input.stack().platform.os == Os::windows ? "put {} on PATH"
+                                                                 : "put {} on LD_LIBRARY_PATH";
+  if (std::erase(others, "zlibwapi.dll") > 0 && absence == Absence::absent)
     fixes.push_back(
-        {.summary = formatted("install the package that has {}, or put its folder on LD_LIBRARY_PATH", listed(others)),
-         .is_general = true});
-  if (fixes.empty()) fixes.push_back({.summary = "put that folder on LD_LIBRARY_PATH", .is_general = true});
+        {"use cuDNN 8.9.4 or later, which needs no zlib, or put a 64-bit zlibwapi.dll beside cuDNN's DLLs; conda-forge "
+         "has it as libzlib-wapi"});
+  if (!others.empty() && (absence != Absence::not_searched || input.stack().platform.os != Os::windows))
+    fixes.push_back({.summary = formatted("install the package that has {}, or {}", listed(others),
+                                          replaced(reach, "{}", "its folder")),
+                     .is_general = true});
+  if (fixes.empty()) fixes.push_back({.summary = replaced(reach, "{}", "that folder"), .is_general = true});
   return fixes;
 }
 
@@ -218,6 +232,14 @@ void report_absence(const RuleInput& input, Absence absence, FailureImpact need,
     finding.certainty = Certainty::likely;
     finding.evidence.push_back({"unless", "the program that opens it has loaded them already"});
   }
+  add_windows_error(first, finding);
+  if (absence == Absence::not_searched && first.ignores_path)
+    finding.evidence.push_back({"because", "Python does not search PATH for the DLLs that it loads itself"});
+  if (input.stack().lacks_its_path && absence != Absence::damaged && absence != Absence::deleted) {
+    finding.certainty = Certainty::likely;
+    finding.evidence.push_back(
+        {"unless", "the variables on Windows lead to a copy; give PATH and CUDA_PATH with --env"});
+  }
   if (!first.searched.empty() && !mentions(first.name, "/")) {
     std::string target = input.stack().target.empty() ? "" : " " + shell_quoted(input.stack().target);
     if (input.stack().is_image) target += " --root IMAGE";
@@ -234,9 +256,9 @@ void check_missing_libraries(const RuleInput& input, Findings& findings) {
   Failures unseen;
   for (const LoadFailure& failure : input.workload().failures) {
     const bool is_absent = failure.kind == LoadFailure::Kind::not_found;
-    const bool is_the_drivers = is_absent && (failure.name == "libcuda.so.1" ||
+    const bool is_the_drivers = is_absent && (is_driver_library(failure.name) ||
                                               (part_of(failure.name) == "libcuda" && input.machine().gpus.empty()));
-    if (is_the_drivers) continue;
+    if (is_the_drivers || is_about_visual_cpp(input, failure)) continue;
     if (is_absent && may_come_from_elsewhere(input, failure)) {
       unseen.push_back(&failure);
     } else if (is_absent || failure.kind == LoadFailure::Kind::invalid_file) {

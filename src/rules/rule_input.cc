@@ -113,6 +113,16 @@ std::string route_of(const LibraryFile& copy) {
       return "in its own folder";
     case FoundBy::default_folder:
       return "in a default folder";
+    case FoundBy::beside:
+      return "beside the DLL that is opened";
+    case FoundBy::program_folder:
+      return "in the program's folder";
+    case FoundBy::dll_directory:
+      return "in a folder that the program adds";
+    case FoundBy::system_folder:
+      return "in a folder of Windows";
+    case FoundBy::working_folder:
+      return "in the working folder";
     case FoundBy::not_searched:
       return "not searched";
     default:

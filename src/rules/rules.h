@@ -27,6 +27,12 @@ void check_driver_floor(const RuleInput& input, Findings& findings);
 void check_own_gpu_code(const RuleInput& input, Findings& findings);
 void check_library_support(const RuleInput& input, Findings& findings);
 void check_missing_libraries(const RuleInput& input, Findings& findings);
+void check_visual_cpp(const RuleInput& input, Findings& findings);
+/// Such a failure is left to `check_visual_cpp`.
+bool is_about_visual_cpp(const RuleInput& input, const LoadFailure& failure);
+/// Says which error Windows gives, since that names the DLL that was opened and not the one at fault.
+void add_windows_error(const LoadFailure& failure, Finding& finding);
+void note_unseen_windows(const Stack& stack, Findings& findings);
 void check_missing_symbols(const RuleInput& input, Findings& findings);
 void check_cudnn(const RuleInput& input, Findings& findings);
 void check_known_issues(const RuleInput& input, Findings& findings);

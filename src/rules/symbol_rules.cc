@@ -99,6 +99,7 @@ void report_missing(const RuleInput& input, const LoadFailure& failure, const st
     finding.files.insert(finding.files.begin(), provider->path);
   }
   if (!failure.purpose.empty()) finding.evidence.push_back({"affects", failure.purpose});
+  add_windows_error(failure, finding);
   if (failure.only_when_called) {
     finding.certainty = Certainty::likely;
     finding.evidence.push_back({"when", "it starts, and stops at the first such call"});
@@ -119,7 +120,7 @@ void check_missing_symbols(const RuleInput& input, Findings& findings) {
   // A library that is too old fails everything that needs it, and that is one fault.
   std::map<std::pair<std::string, LoadFailure::Kind>, std::size_t> by_provider;
   for (const LoadFailure& failure : input.workload().failures) {
-    if (failure.missing.empty()) continue;
+    if (failure.missing.empty() || is_about_visual_cpp(input, failure)) continue;
     const std::optional<LibraryFile> provider = provider_of(input, failure);
     const bool is_mixed_cudnn =
         provider && provider->identity.component == "cudnn" && failure.requester.identity.component == "cudnn";

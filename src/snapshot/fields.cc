@@ -134,6 +134,7 @@ static void convert(Codec& io, LoadStep& step) {
   io.field("if_loaded", step.if_loaded).field("unless_loaded", step.unless_loaded);
   io.field("bystander", step.is_bystander).field("chain", step.chain).field("module", step.module);
   io.field("unlisted", step.is_unlisted);
+  io.choice("search", step.search, dll_search_names).choice("change", step.change, search_change_names);
 }
 
 static void convert(Codec& io, std::pair<std::string, std::string>& artifacts) {
@@ -225,6 +226,7 @@ static void convert(Codec& io, StoredTools& stored) {
 static void convert(Codec& io, Compilers& compilers) {
   io.field("will_build", compilers.will_build).field("nvcc_path", compilers.nvcc_path).field("nvcc", compilers.nvcc);
   io.field("newest_gcc", compilers.newest_gcc).field("gcc", compilers.gcc);
+  io.field("first_refused_msvc", compilers.first_refused_msvc).field("msvc", compilers.msvc);
 }
 
 static void convert(Codec& io, NotChecked& item) {
@@ -232,6 +234,7 @@ static void convert(Codec& io, NotChecked& item) {
 }
 
 static void convert(Codec& io, SystemSearch& system) {
+  io.choice("system", system.os, os_names);
   io.field("default_folders", system.default_folders).field("subfolders", system.subfolders);
   io.field("preloads", system.preloads).field("lib", system.lib).field("platform", system.platform_name);
   io.field("processor", system.machine).field("glibc", system.glibc);
@@ -299,6 +302,7 @@ static void convert(Codec& io, RecordedFile& file) {
   io.field("gpu_code", file.code.groups).field("relocatable_code", file.code.relocatable);
   io.field("static_runtime", file.static_runtime).field("imports", file.imports).field("defines", file.defines);
   io.field("version_needs", file.version_needs).field("lacks_versions", file.lacks_versions);
+  io.field("delayed", object.delayed).field("linker", object.linker).field("forwards", file.forwards);
 }
 
 static void convert(Codec& io, RecordedFolder& folder) { io.field("path", folder.path).field("names", folder.names); }
@@ -331,10 +335,13 @@ void convert(Codec& io, RecordedTarget& record) {
   io.field("own_folders", target.own_folders).field("system_folders", target.system_folders);
   io.field("loader", record.system).field("cache", record.cache).field("folders", record.folders);
   if (io.reads()) target.platform.cpu = cpu_of_machine(record.system.machine);
+  target.platform.os = record.system.os;
+  io.field("lacks_path", target.lacks_its_path).field("dll_folders", record.dll_folders);
+  target.lacks_its_system = record.system.os == Os::windows && record.system.default_folders.empty();
   io.field("links", record.links).field("files", record.files).field("supplied", record.supplied);
   io.field("packages", record.installed).field("pins", record.pins);
   io.field("unreadable", record.problems).field("unknowns", target.unknowns);
-  if (record.system.default_folders.empty()) io.fail("has no loader");
+  if (record.system.default_folders.empty() && record.system.os != Os::windows) io.fail("has no loader");
 }
 
 }  // namespace gpuvet

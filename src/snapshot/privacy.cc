@@ -187,6 +187,7 @@ void drop_unrelated(RecordedTarget& record, const Document& policy, const Catalo
   Strings variables = policy["variables"].texts();
   Strings packages = policy["packages"].texts();
   if (record.target.is_image) append(variables, policy["image_variables"].texts());
+  if (record.system.os == Os::windows) append(variables, policy["windows_variables"].texts());
   for (const Framework& framework : catalog.frameworks) {
     variables.push_back(split(framework.cudnn_check.off_switch, "=").front());
     for (const Strings& names : {framework.packages, framework.companions, Strings{framework.id}})

@@ -5,8 +5,10 @@
 
 #include <set>
 
+#include "loader/glibc_search.h"
 #include "loader/process_model.h"
 #include "loader/resolve.h"
+#include "loader/windows_link_map.h"
 #include "snapshot/record_symbols.h"
 #include "util/path.h"
 
@@ -24,7 +26,9 @@ class Recorder {
     record_.target = inventory_->target();
     record_.variables = scenario_->variables;
     record_.preloads = scenario_->preloads;
+    record_.dll_folders = scenario_->dll_folders;
     record_.system = inventory_->system();
+    for (auto& [name, value] : record_.variables) value = is_windows() ? from_windows(value) : value;
     record_.problems = stack.problems;
     record_.installed = inventory_->installed();
     record_.pins = inventory_->pins();
@@ -40,7 +44,8 @@ class Recorder {
     keep_working_folder_if_used();
     for (const auto& [real, folder] : folders_) {
       Strings names = inventory_->list(folder);
-      std::erase_if(names, [&](const std::string& name) { return !is_nvidias(name); });
+      std::erase_if(names,
+                    [&](const std::string& name) { return is_windows() ? !is_wanted(name) : !is_nvidias(name); });
       record_.folders.push_back({real, names});
     }
     Strings missing;
@@ -50,10 +55,12 @@ class Recorder {
   }
 
  private:
-  [[nodiscard]] bool is_nvidias(const std::string& name) const {
-    return mentions(name, ".so") && catalog_->component_of_file(name) != nullptr;
+  [[nodiscard]] bool is_nvidias(const std::string& name) const { return catalog_->component_of_file(name) != nullptr; }
+  [[nodiscard]] bool is_wanted(const std::string& name) const {
+    return names_.contains(key_of(name)) || is_nvidias(name);
   }
-  [[nodiscard]] bool is_wanted(const std::string& name) const { return names_.contains(name) || is_nvidias(name); }
+  [[nodiscard]] bool is_windows() const { return record_.system.os == Os::windows; }
+  [[nodiscard]] std::string key_of(const std::string& name) const { return is_windows() ? lowered(name) : name; }
 
   // `path` with its links followed, each of which is recorded.
   std::string follow(const std::string& path) {
@@ -89,7 +96,7 @@ class Recorder {
 
   void want(const std::string& name, const Loaded* requester) {
     if (!mentions(name, "/")) {
-      names_.insert(name);
+      names_.insert(key_of(name));
       return;
     }
     note_relative(name);
@@ -97,7 +104,8 @@ class Recorder {
   }
 
   void add_folders_searched_by(const Loaded* requester) {
-    for (const Place& place : search_.places("any", requester)) add_folder(folder_of(place.path));
+    for (const Place& place : is_windows() ? std::vector<Place>() : search_.places("any", requester))
+      add_folder(folder_of(place.path));
   }
 
   void add_file(const std::string& path, bool with_folder) {
@@ -110,13 +118,14 @@ class Recorder {
     add_once(record_.files[index].paths, follow(path));
     if (lookup.object == nullptr) return;
     const LinkInfo& object = *lookup.object;
-    for (const std::string& name : {name_of(path), object.soname}) add_once(answering_[name], index);
+    for (const std::string& name : {name_of(path), object.soname}) add_once(answering_[key_of(name)], index);
     if (!record_.files[index].identity.component.empty()) add_folder(folder_of(follow(path)));
     const Loaded loaded = {&object, path};
     note_relative(object.runpath.value_or(object.rpath.value_or("")));
     add_folders_searched_by(&loaded);
     if (!object.interpreter.empty()) add_file(object.interpreter, true);
     for (const std::string& name : object.needed) want(name, &loaded);
+    for (const std::string& name : object.delayed) want(name, &loaded);
   }
 
   std::size_t index_of(const std::string& path, const Lookup& lookup) {
@@ -132,7 +141,7 @@ class Recorder {
     file.object = *lookup.object;
     const Identity& identity = inventory_->identity(path);
     const Component* component = catalog_->component(identity.component);
-    if (component != nullptr) file.identity = identity;
+    if (component != nullptr || identity.version) file.identity = identity;
     if (component == nullptr || contains(component->gpu_code_files, identity.part)) {
       if (const std::shared_ptr<const GpuCode> code = inventory_->gpu_code(path)) file.code = *code;
     }
@@ -146,6 +155,12 @@ class Recorder {
     }
     note_relative(value_of(scenario_->variables, "LD_LIBRARY_PATH"));
     add_folders_searched_by(nullptr);
+    if (is_windows()) {
+      for (const Strings& folders :
+           {record_.system.default_folders, scenario_->dll_folders, Strings{scenario_->working_folder}}) {
+        for (const std::string& folder : folders) add_folder(folder);
+      }
+    }
     Strings preloads = words(value_of(scenario_->variables, "LD_PRELOAD"), " :");
     append(preloads, record_.system.preloads);
     for (const Preloads& each : scenario_->preloads) append(preloads, each.paths);
@@ -153,12 +168,14 @@ class Recorder {
     for (const Consumer& consumer : target.consumers) {
       for (const std::string& folder : consumer.own_folders) add_folder(folder);
       for (const LoadStep& step : consumer.steps) {
-        for (const std::string& name : step.candidates) want(name, nullptr);
+        for (const std::string& name : step.candidates)
+          step.change == SearchChange::none ? want(name, nullptr) : add_folder(name);
       }
       // Also what lies in a folder that may be searched but not listed.
       ProcessModel process(*inventory_, *scenario_, *catalog_, consumer);
       for (const Loaded& loaded : process.link_map().loaded()) {
         if (!loaded.path.empty()) add_file(loaded.path, true);
+        if (is_windows()) names_.insert(key_of(name_of(loaded.path)));  // A forwarded export may have named it.
       }
     }
   }
@@ -189,7 +206,7 @@ class Recorder {
       append(missing, failure.missing);
     }
     for (const Edge& edge : catalog_->edges) missing.push_back(edge.used_through);
-    append(missing, {nvrtc_ptx_getter, nvrtc_cubin_getter});
+    append(missing, {nvrtc_ptx_getter, nvrtc_cubin_getter, mutex_lock, mutex_set_up});
   }
 
   Inventory* inventory_;

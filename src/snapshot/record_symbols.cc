@@ -1,5 +1,7 @@
 #include "snapshot/record_symbols.h"
 
+#include "catalog/dll_names.h"
+
 namespace gpuvet {
 namespace {
 
@@ -26,8 +28,9 @@ class SymbolRecorder {
     RecordedFile& file = (*files_)[index];
     std::set<std::tuple<std::vector<std::size_t>, std::string_view, std::string_view, bool>> kinds;
     for (const Import& symbol : (*symbols_)[index]->imports()) {
-      const bool is_kept = kept.contains(symbol.name);
-      if (!is_kept && is_always_defined(symbol, file.object)) continue;
+      const bool is_kept = add_forwards(symbol) || kept.contains(symbol.name);
+      const bool is_of_windows = file.object.linker && candidates_for(symbol.library()).empty();
+      if (!is_kept && (is_of_windows || is_always_defined(symbol, file.object))) continue;
       const std::vector<std::size_t> definers = definers_of(symbol);
       const bool is_new =
           kinds.emplace(definers, symbol.library(), family_of(symbol, file.object), symbol.is_function).second;
@@ -40,9 +43,27 @@ class SymbolRecorder {
   }
 
  private:
+  // Follows an export through the DLLs that pass it on, and returns whether any does.
+  bool add_forwards(const Import& symbol) {
+    Strings names = {std::string(symbol.name)};
+    bool is_forwarded = false;
+    for (std::size_t at = 0; at < names.size() && is_dll_name(symbol.library()); ++at) {
+      const std::string name = names[at];
+      for (const std::size_t index : at == 0 ? candidates_for(symbol.library()) : definers_of(Import(name))) {
+        const std::string forward = (*symbols_)[index]->forward_of(name);
+        if (at > 0) add_once((*files_)[index].defines, symbol_key(name, ""));
+        if (forward.empty()) continue;
+        is_forwarded = true;
+        (*files_)[index].forwards[name] = forward;
+        add_once(names, forward.substr(forward.rfind('.') + 1));
+      }
+    }
+    return is_forwarded;
+  }
+
   [[nodiscard]] const std::vector<std::size_t>& candidates_for(std::string_view name) const {
     static const std::vector<std::size_t> none;
-    const auto found = answering_->find(name);
+    const auto found = answering_->find(is_dll_name(name) ? lowered(name) : std::string(name));
     return found == answering_->end() ? none : found->second;
   }
 

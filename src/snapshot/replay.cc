@@ -13,7 +13,7 @@ namespace {
 class RecordedSymbols : public Symbols {
  public:
   explicit RecordedSymbols(const RecordedFile& file)
-      : defined_(file.defines.begin(), file.defines.end()), lacked_(&file.lacks_versions) {
+      : defined_(file.defines.begin(), file.defines.end()), lacked_(&file.lacks_versions), forwards_(&file.forwards) {
     for (const RecordedImport& each : file.imports) {
       Import& symbol = imports_.emplace_back(each.name);
       symbol.need = &needs_of_imports_.emplace_back(VersionNeed{each.library, each.version});
@@ -29,12 +29,17 @@ class RecordedSymbols : public Symbols {
   }
   [[nodiscard]] bool satisfies_version(std::string_view version) const override { return !contains(*lacked_, version); }
 
+  [[nodiscard]] std::string forward_of(std::string_view name) const override {
+    return value_of(*forwards_, std::string(name));
+  }
+
  private:
   std::deque<VersionNeed> needs_of_imports_;
   std::vector<Import> imports_;
   std::vector<VersionNeed> version_needs_;
   std::set<std::string> defined_;
   const Strings* lacked_;
+  const Variables* forwards_;
 };
 
 }  // namespace
@@ -51,7 +56,8 @@ RecordedInventory::RecordedInventory(RecordedTarget record, const Catalog& catal
     const Component* component = catalog.component_of_file(file.identity.soname);
     if (component == nullptr || component->id != file.identity.component) {
       const std::string& soname = file.object.soname;
-      file.identity = {.soname = soname.empty() && !file.paths.empty() ? name_of(file.paths.front()) : soname};
+      file.identity = {.soname = soname.empty() && !file.paths.empty() ? name_of(file.paths.front()) : soname,
+                       .version = file.identity.component.empty() ? file.identity.version : std::nullopt};
     }
     file.object.symbols = std::make_shared<RecordedSymbols>(file);
     Entry entry = {&file, {file.result, file.result == Lookup::Result::found ? &file.object : nullptr, file.reason}};
@@ -67,10 +73,18 @@ RecordedInventory::RecordedInventory(RecordedTarget record, const Catalog& catal
 }
 
 Scenario RecordedInventory::scenario_on(Machine machine) const {
-  return {std::move(machine), record_.variables, path_in("/", record_.working_folder), record_.preloads};
+  return {std::move(machine), record_.variables, path_in("/", record_.working_folder),
+          record_.preloads,   record_.system.os, record_.dll_folders};
 }
 
 void RecordedInventory::set_aside_unrecorded(Variables& variables) {
+  const Strings recorded_path = folders_on_windows_path(scenario_on({}));
+  for (const std::string& folder :
+       system().os == Os::windows ? folders_on_windows_path({.variables = variables}) : Strings()) {
+    if (!contains(recorded_path, folder) && !is_folder(folder))
+      record_.target.unknowns.push_back(
+          {formatted("{}, which is not in the snapshot", folder), "take the snapshot again with that PATH", true});
+  }
   for (const std::string name : {"LD_LIBRARY_PATH", "LD_PRELOAD"}) {
     const bool is_preload = name == "LD_PRELOAD";
     const char* separators = is_preload ? ": " : ":;";

@@ -31,11 +31,12 @@ struct RecordedFile {
   std::vector<RecordedImport> version_needs;  ///< Without a name.
   Strings defines;
   Strings lacks_versions;
+  Variables forwards;  ///< Of a DLL: where it passes on the exports that another file imports.
 };
 
 struct RecordedFolder {
   std::string path;
-  Strings names;  ///< Only those of NVIDIA's libraries, in the order of the disk.
+  Strings names;  ///< Those of NVIDIA's libraries, and on Windows all that are asked for, in the order of the disk.
 };
 
 struct Supplied {
@@ -49,6 +50,7 @@ struct RecordedTarget {
   Variables variables;
   std::string working_folder;  ///< Only if a relative path depends on it.
   std::vector<Preloads> preloads;
+  Strings dll_folders;
   SystemSearch system;
   std::vector<Link> cache;  ///< From a library's name to its path.
   std::vector<RecordedFolder> folders;

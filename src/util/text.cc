@@ -71,6 +71,16 @@ std::string lowered(std::string_view text) {
   return lower;
 }
 
+std::string uppered(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  return result;
+}
+
+bool equal_but_for_case(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && lowered(a) == lowered(b);
+}
+
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {

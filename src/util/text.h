@@ -23,6 +23,9 @@ std::string join(const Strings& pieces, std::string_view separator);
 std::string listed(const Strings& pieces, std::string_view last_word = "and");
 std::string_view trimmed(std::string_view text);
 std::string lowered(std::string_view text);
+std::string uppered(std::string_view text);
+/// As Windows compares the names of files, for ASCII.
+bool equal_but_for_case(std::string_view a, std::string_view b);
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 /// Shell-style wildcards: `*`, `?` and `[0-9]`.

@@ -1,4 +1,4 @@
-#include "loader/search.h"
+#include "loader/glibc_search.h"
 
 #include <set>
 

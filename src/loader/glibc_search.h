@@ -1,28 +1,8 @@
 #pragma once
 
-#include "model/inventory.h"
-#include "model/stack.h"
+#include "loader/link_map.h"
 
 namespace gpuvet {
-
-/// An object in the simulated process.
-struct Loaded {
-  const LinkInfo* object = nullptr;
-  std::string path;  ///< As it was opened: $ORIGIN is the folder of a link, not of its target.
-  Strings names;     ///< Those that it was asked for by.
-  FoundBy found_by = FoundBy::path;
-  std::string entry;
-  const Loaded* loader = nullptr;  ///< The object whose DT_NEEDED brought it in.
-  std::vector<const Loaded*> dependencies;
-};
-
-/// One place where the loader looks for a name.
-struct Place {
-  std::string path;  ///< Empty for the driver of an assumed machine.
-  FoundBy found_by = FoundBy::path;
-  std::string entry;
-  int list = 0;  ///< Places from the same run path or variable share this.
-};
 
 /// The order in which glibc looks for a library.
 class Search {
