@@ -15,12 +15,19 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initi
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
+if(WIN32)
+  set(other_system posix)
+else()
+  set(other_system win32)
+endif()
+
 # add_parts(TARGET KIND FOLDER...). Each folder of src is compiled as one unit, which reads the standard headers once
 # and makes building and linting three times faster. Files with a heavy header of their own stay apart.
 function(add_parts target kind)
   add_library(${target} ${kind})
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
+    list(FILTER sources EXCLUDE REGEX "_${other_system}[.]cc$")
     target_sources(${target} PRIVATE ${sources})
     list(FILTER sources EXCLUDE REGEX "/(util/(json|toml|format)|os/squashfs_posix|cli/command_line)[.]cc$")
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
@@ -35,16 +42,7 @@ function(add_parts target kind)
 endfunction()
 
 add_parts(gpuvet_util OBJECT util)
-add_parts(embed_data OBJECT embed)
-add_executable(gpuvet_embed)
-target_link_libraries(gpuvet_embed PRIVATE embed_data gpuvet_util ${static_dependencies})
-target_link_options(gpuvet_embed PRIVATE -static-libstdc++ -static-libgcc)
-file(GLOB_RECURSE data_files CONFIGURE_DEPENDS data/*.toml data/*.py data/*.css)
-add_custom_command(
-  OUTPUT embedded_data.cc
-  COMMAND gpuvet_embed "${PROJECT_BINARY_DIR}/embedded_data.cc" "${PROJECT_SOURCE_DIR}/data" ${data_files}
-  DEPENDS gpuvet_embed ${data_files}
-  VERBATIM)
+include(cmake/embed.cmake)
 add_library(gpuvet_data OBJECT embedded_data.cc)
 target_include_directories(gpuvet_data PRIVATE src)
 set_target_properties(gpuvet_data PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
@@ -63,7 +61,12 @@ target_link_libraries(gpuvet PRIVATE gpuvet_cli gpuvet_system gpuvet_core ${stat
 target_link_options(gpuvet PRIVATE -static-libstdc++ -static-libgcc)
 install(TARGETS gpuvet)
 
-include(cmake/library.cmake)
+if(WIN32)
+  include(cmake/windows.cmake)
+else()
+  include(cmake/library.cmake)
+  include(cmake/manual.cmake)
+endif()
 include(cmake/install.cmake)
 
 if(GPUVET_TESTS)

@@ -11,9 +11,10 @@ function(build_libraries)
     message(FATAL_ERROR "GPUVET_BUILD_LIBRARIES needs a toolchain file that names the C and C++ compilers.")
   endif()
   set(recipes "${PROJECT_SOURCE_DIR}/release/libraries")
-  set(inputs "${PROJECT_SOURCE_DIR}/cmake/manifest.cmake" "${recipes}/CMakeLists.txt" "${CMAKE_TOOLCHAIN_FILE}")
+  set(inputs "${PROJECT_SOURCE_DIR}/cmake/manifest.cmake" "${recipes}/CMakeLists.txt" "${CMAKE_TOOLCHAIN_FILE}"
+             "${PROJECT_SOURCE_DIR}/release/toolchain.cmake")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs})
-  set(key "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  set(key "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${GPUVET_OPTIMIZATION}")
   foreach(input IN LISTS inputs)
     file(READ "${input}" text)
     string(SHA256 key "${key}${text}")
@@ -33,7 +34,8 @@ function(build_libraries)
                   COMMAND_ERROR_IS_FATAL ANY)
   execute_process(COMMAND "${CMAKE_COMMAND}" -S "${recipes}" -B "${prefix}/build" -G "${CMAKE_GENERATOR}"
                           "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_TOOLCHAIN_FILE=${CMAKE_TOOLCHAIN_FILE}"
-                          "-Dsources=${sources}" "-Dprefix=${prefix}" -Wno-deprecated --no-warn-unused-cli
+                          "-Dsources=${sources}" "-Dprefix=${prefix}" "-Doptimization=${GPUVET_OPTIMIZATION}"
+                          -Wno-deprecated --no-warn-unused-cli
                   OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
   execute_process(COMMAND "${CMAKE_COMMAND}" --build "${prefix}/build" RESULT_VARIABLE status OUTPUT_VARIABLE log
                   ERROR_VARIABLE log)
@@ -91,8 +93,10 @@ function(find_installed name)
 endfunction()
 
 option(GPUVET_BUILD_LIBRARIES "Build the libraries from source with the toolchain file" OFF)
+set(GPUVET_OPTIMIZATION -O2 CACHE STRING "How those libraries and a release are optimised")
 if(GPUVET_RELEASE_TOOLCHAIN)
   set(GPUVET_BUILD_LIBRARIES ON)
+  set(CMAKE_CXX_FLAGS_RELEASE ${GPUVET_OPTIMIZATION})
 endif()
 if(GPUVET_BUILD_LIBRARIES)
   build_libraries()
@@ -115,5 +119,7 @@ foreach(name IN LISTS dependencies)
   list(APPEND static_dependencies ${static})
   list(APPEND shared_dependencies ${shared})
 endforeach()
-list(APPEND static_dependencies -lpthread -ldl)
-list(APPEND shared_dependencies -lpthread -ldl)
+if(NOT WIN32)
+  list(APPEND static_dependencies -lpthread -ldl)
+  list(APPEND shared_dependencies -lpthread -ldl)
+endif()

@@ -3,6 +3,7 @@
 #   SOURCE      The upstream source that a release builds, as a path below pool/main on a Debian mirror.
 #   NOTICE      The file in that source which goes into THIRD_PARTY_NOTICES.txt.
 #   HEADER      What CMake looks for, with LIBRARY.
+#   POSIX_ONLY  gpuvet.exe does without it.
 #   APT, CONDA  The packages of a developer's build. scripts/toolchain.sh reads these, so keep each on its own line.
 
 # A day on which Debian had all of these sources.
@@ -145,6 +146,7 @@ dependency(libarchive
 # Reads squashfs, and with it SIF files. Only its reader is used, which needs no FUSE. The packaged builds of it also
 # refer to LZ4 and LZO; a release leaves both out, as LZO is under the GPL.
 dependency(squashfuse
+  POSIX_ONLY
   VERSION 0.5.2
   LICENCE BSD-2-Clause
   NOTICE LICENSE

@@ -1,7 +1,9 @@
 # Sets `dependencies` to the names in the manifest, and a variable such as `zlib_VERSION` for each of their fields.
 macro(dependency name)
-  cmake_parse_arguments(${name} "" "VERSION;LICENCE;NOTICE;SOURCE;SHA256;HEADER;LIBRARY" "APT;CONDA" ${ARGN})
-  list(APPEND dependencies ${name})
+  cmake_parse_arguments(${name} POSIX_ONLY "VERSION;LICENCE;NOTICE;SOURCE;SHA256;HEADER;LIBRARY" "APT;CONDA" ${ARGN})
+  if(NOT (WIN32 AND ${name}_POSIX_ONLY))
+    list(APPEND dependencies ${name})
+  endif()
 endmacro()
 
 set(dependencies)

@@ -1,4 +1,6 @@
-"""Provides the compiler and CMake of a release, for glibc 2.17, without root."""
+"""Provides the compiler and CMake of a release for one platform, without root."""
+
+from __future__ import annotations
 
 import asyncio
 import hashlib
@@ -6,18 +8,32 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import rattler
 
 TOOLS = ["gxx_impl_linux-64=13.4", "sysroot_linux-64=2.17", "cmake=3.31", "ninja=1.13"]
 
 
-async def install_packages(prefix: Path, cache: Path) -> None:
+class Platform(NamedTuple):
+    wheel_tag: str
+    cross_tools: list[str]
+
+
+# Each also has a toolchain file in platforms/.
+PLATFORMS = {
+    "linux-x86_64": Platform("manylinux2014_x86_64", []),
+    "linux-aarch64": Platform("manylinux2014_aarch64", ["gxx_impl_linux-aarch64=14.3", "sysroot_linux-aarch64=2.17"]),
+    "windows-x86_64": Platform("win_amd64", ["gxx_impl_win-64=13.4"]),
+}
+
+
+async def install_packages(tools: list[str], prefix: Path, cache: Path) -> None:
     # Solved as if on the oldest machine served, so that the tools run there too.
     os.environ["CONDA_OVERRIDE_GLIBC"] = "2.17"
     oldest = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
     gateway = rattler.Gateway(cache_dir=cache / "index")
-    records = await rattler.solve(["conda-forge"], TOOLS, gateway=gateway, virtual_packages=oldest)
+    records = await rattler.solve(["conda-forge"], tools, gateway=gateway, virtual_packages=oldest)
     await rattler.install(records, target_prefix=prefix, cache_dir=cache, show_progress=False)
 
 
@@ -27,7 +43,7 @@ def drop_run_path(prefix: Path) -> None:
         specs.write_text(specs.read_text().replace(f"%{{!static:-rpath {prefix}/lib}}", ""))
 
 
-def provide(prefix: Path) -> None:
+def provide(platform: Platform, prefix: Path) -> None:
     """Makes `prefix` anew if it is incomplete, has moved, or was made by another version of this file."""
     stamp = prefix / "complete.txt"
     state = hashlib.sha256(Path(__file__).read_bytes() + bytes(prefix)).hexdigest()
@@ -38,6 +54,6 @@ def provide(prefix: Path) -> None:
     prefix.parent.mkdir(parents=True, exist_ok=True)
     # Beside the prefix, so that files are linked and not copied.
     with tempfile.TemporaryDirectory(dir=prefix.parent) as folder:
-        asyncio.run(install_packages(prefix, Path(folder)))
+        asyncio.run(install_packages(TOOLS + platform.cross_tools, prefix, Path(folder)))
     drop_run_path(prefix)
     stamp.write_text(state)

@@ -5,9 +5,9 @@
 #include <sstream>
 #include <utility>
 
-#include "util/document.h"
 #include "util/error.h"
 #include "util/format.h"
+#include "util/shallow_toml.h"
 
 namespace gpuvet {
 namespace {
@@ -30,7 +30,7 @@ std::string entry_for(const std::string& name, const std::string& path) {
   std::string text = bytes.str();
   if (!name.ends_with(".toml")) return formatted("  add(\"{}\", R\"gpuvet_data({})gpuvet_data\", {{}});\n", name, text);
   std::string values;
-  flatten(parse_toml(std::exchange(text, ""), path), "", values, text);
+  flatten(parse_shallow_toml(std::exchange(text, ""), path, true), "", values, text);
   return formatted(
       "  {{\n  static constexpr ParsedValue values[] = {{\n{}}};\n  add(\"{}\", R\"gpuvet_data({})gpuvet_data\", "
       "values);\n  }}\n",

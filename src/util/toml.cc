@@ -2,10 +2,9 @@
 #define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
-#include "util/document.h"
 #include "util/error.h"
 #include "util/format.h"
-#include "util/pattern.h"
+#include "util/shallow_toml.h"
 
 namespace gpuvet {
 namespace {
@@ -39,10 +38,7 @@ Document converted(const toml::node& node, bool is_ours) {
 
 }  // namespace
 
-Document parse_toml(std::string_view text, const std::string& name, bool is_ours) {
-  // toml++ limits the depth of brackets, but overflows the stack on a long dotted key.
-  static const Pattern deep_key(R"((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){64})");
-  if (deep_key.occurs_in(text)) throw Error(name + ": nested more than 64 levels deep");
+Document parse_shallow_toml(std::string_view text, const std::string& name, bool is_ours) {
   try {
     return converted(toml::parse(text), is_ours);
   } catch (const toml::parse_error& error) {

@@ -86,7 +86,7 @@ def dist(work, user, git):
     """What scripts/release writes. Of the rest only glibc 2.17 is kept."""
     source = work / "home/source"
     user(source / "scripts/release")
-    glibc = source / ".toolchain/release/x86_64-conda-linux-gnu/sysroot/lib64"
+    glibc = source / ".toolchain/linux-x86_64/x86_64-conda-linux-gnu/sysroot/lib64"
     (work / "old/lib64").mkdir(parents=True)
     for name in GLIBC:
         shutil.copy(glibc / name, work / "old/lib64")

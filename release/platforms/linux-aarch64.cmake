@@ -1,0 +1,8 @@
+set(GPUVET_PLATFORM linux-aarch64)
+set(GPUVET_DEBIAN_ARCHITECTURE arm64)
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(triple aarch64-conda-linux-gnu)
+set(platform_flags "-ffunction-sections -fdata-sections")
+include("${CMAKE_CURRENT_LIST_DIR}/../toolchain.cmake")
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L "${CMAKE_FIND_ROOT_PATH}")

@@ -1,0 +1,5 @@
+set(GPUVET_PLATFORM linux-x86_64)
+set(GPUVET_DEBIAN_ARCHITECTURE amd64)
+set(triple x86_64-conda-linux-gnu)
+set(platform_flags "-ffunction-sections -fdata-sections")
+include("${CMAKE_CURRENT_LIST_DIR}/../toolchain.cmake")
