@@ -5,6 +5,7 @@ import pytest
 
 def pytest_addoption(parser):
     parser.addoption("--real", choices=["small", "all"], help="also run the tests on real packages")
+    parser.addoption("--windows", choices=["small", "all"], help="also run the tests under Wine")
 
 
 def pytest_configure():
@@ -15,13 +16,13 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(config, items):
-    wanted = config.getoption("--real")
-
     def runs(item):
-        return item.path.parent.name != "real" or wanted == "all" or (wanted and item.get_closest_marker("small"))
+        folder = item.path.parent.name
+        wanted = config.getoption(f"--{folder}") if folder in ("real", "windows") else "all"
+        return wanted == "all" or (wanted and item.get_closest_marker("small"))
 
     config.hook.pytest_deselected(items=[item for item in items if not runs(item)])
     items[:] = [item for item in items if runs(item)]
 
 
-pytest.register_assert_rewrite("harness", "rule_cases")
+pytest.register_assert_rewrite("harness", "rule_cases", "wine")
