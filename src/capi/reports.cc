@@ -26,8 +26,8 @@ std::string message_of(const Report& report) {
     all.push_back(formatted("{}[{}]: {}", name_of(finding.severity), name_of(finding.code), finding.summary));
     if (finding.fixes.empty()) continue;
     const Fix& fix = finding.fixes.front();
-    all.push_back(formatted("  fix: {}{}", summary_of(fix),
-                            fix.actions.empty() ? "" : ": " + printable_command(posix_command(fix.actions))));
+    const std::string command = printable_command(command_in(report.shell(), fix.actions), report.shell());
+    all.push_back(formatted("  fix: {}{}", summary_of(fix, report.shell()), command.empty() ? "" : ": " + command));
   }
   for (const NotChecked& item : report.not_checked) {
     if (item.decisive) all.push_back("not checked: " + item.what);

@@ -33,6 +33,16 @@ void add_output_options(CLI::App& command, Options& options, const Strings& form
   add_catalog_option(command, options);
 }
 
+void add_shell_option(CLI::App& command, Options& options) {
+  Strings names;
+  for (const Named<Shell>& each : shell_names) names.emplace_back(each.name);
+  CLI::Option* shell = command.add_option_function<std::string>(
+      "--shell", [&options](const std::string& name) { options.shell = value_in<Shell>(shell_names, name); },
+      "Write commands for posix, powershell or cmd (default: powershell for a Windows target)");
+  shell->check(CLI::IsMember(names).description(""))->type_name("SHELL");
+  option_choices()[shell] = names;
+}
+
 void add_list(CLI::App& command, const char* name, Strings& values, const char* kind, const char* description) {
   command.add_option(name, values, description)->type_name(kind)->allow_extra_args(false);
 }
@@ -289,6 +299,9 @@ void define_commands(CLI::App& app, Options& options, int& status) {
                        options);
   add_matrix_options(add("matrix", "Judge many targets on many machines, now or after an upgrade", run_matrix),
                      options);
+
+  for (const char* name : {"check", "explain", "probe", "fix", "run", "advise", "diff", "matrix"})
+    add_shell_option(*app.get_subcommand(name), options);
 
   add("help", "Say what a finding means", run_help).add_option("CODE", options.code, "Such as driver-too-old");
 }

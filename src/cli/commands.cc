@@ -14,6 +14,7 @@
 #include "os/heap.h"
 #include "os/output_file.h"
 #include "os/process.h"
+#include "render/shell.h"
 #include "snapshot/stored.h"
 #include "util/error.h"
 #include "util/format.h"
@@ -77,10 +78,12 @@ bool stops_job(const Report& report, const Options& options) {
 int run_apply(const Options& options) {
   const bool is_text = options.format == "text";
   // With JSON, standard output is for the final result alone.
-  const FixDialog dialog = {
-      [&](const Plan& plan) { is_text ? print(plan, options) : print_aside(as_text(plan, false)); },
-      [&] { return user_agrees(options); }, print_error,
-      [](const Undone& undone) { print_aside(as_text(undone, false)); }};
+  const FixDialog dialog = {[&](const Plan& plan) {
+                              is_text ? print(plan, options)
+                                      : print_aside(as_text(for_chosen_shell(plan, options), false));
+                            },
+                            [&] { return user_agrees(options); }, print_error,
+                            [](const Undone& undone) { print_aside(as_text(undone, false)); }};
   const AppliedFix applied = apply_fix(options, local_context(), dialog);
   if (!applied.after) {
     if (applied.is_declined) print_error("nothing was changed");
@@ -89,7 +92,8 @@ int run_apply(const Options& options) {
   }
   if (is_text) print("\nChecked again:\n");
   print(*applied.after, options);
-  print_error("to take this back: gpuvet fix --undo " + shell_quoted(applied.python));
+  print_error("to take this back: " + command_in(options.shell.value_or(applied.after->shell()),
+                                                 run_program({"gpuvet", "fix", "--undo", applied.python})));
   if (!applied.replaced_files.empty())
     print_error(formatted("until then, the files that the installer replaced are in {}, with any edits of yours",
                           applied.replaced_files));
@@ -172,7 +176,7 @@ int run_run(const Options& options) {
   if (!plan.report) {
     print_error("nothing was checked: no GPU framework was found for this command. --target names one");
   } else if (stops_job(*plan.report, options)) {
-    print_aside(as_text(*plan.report, false) + "\n");
+    print_aside(as_text(for_chosen_shell(*plan.report, options), false) + "\n");
     print_error("the command was not started. `gpuvet fix` shows a way out; --force starts it anyway");
     return exit_broken;
   } else if (plan.report->verdict >= Verdict::degraded) {

@@ -15,6 +15,7 @@ struct Options : CheckRequest {
   Strings words;  ///< The command of `run`, or the requirements of `advise`.
 
   std::string format = "text";
+  std::optional<Shell> shell;
   double timeout = 60;
   bool quick = false;
   bool here = false;

@@ -89,14 +89,16 @@ Advice advise(const AdviseRequest& request, const Context& context) {
   Stack stack;
   stack.machine = session.scenario().machine;
   if (request.gpus.empty()) mask_gpus(stack.machine.gpus, session.scenario().variables);
-  stack.environment = environment_for(target, requirements, request);
-  if (!stack.environment->prefix.empty() && !stack.environment->is_externally_managed)
-    add_installed(session, stack.environment->python, requirements);
-  stack.tools = target.tools;
   Platform usual = target.platform;
   // Another machine's glibc is not this one's.
   if ((!request.gpus.empty() || !request.machine.empty()) && request.target.empty()) usual.glibc.reset();
   stack.platform = platform_for(request.platform, stack.machine, usual, session.catalog());
+  stack.environment = environment_for(target, requirements, request);
+  if (stack.platform.os != target.platform.os)
+    stack.environment = Environment{.python = "python", .version = stack.environment->version};
+  if (!stack.environment->prefix.empty() && !stack.environment->is_externally_managed)
+    add_installed(session, stack.environment->python, requirements);
+  if (stack.platform.os == target.platform.os) stack.tools = target.tools;
   Advice advice = advise(requirements, stack, session.catalog());
   advice.catalog_age = age_in_days(advice.catalog_date, *context.host);
   return advice;

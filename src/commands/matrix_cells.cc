@@ -52,7 +52,8 @@ Cell cell_of(Report report, const Column& column) {
           std::move(report.headline),
           std::move(report.table),
           std::move(report.findings),
-          std::move(report.not_checked)};
+          std::move(report.not_checked),
+          report.shell()};
 }
 
 MatrixRow row_of(const Project& project, Session& session, const std::vector<Column>& columns) {

@@ -11,8 +11,7 @@ void read_setting(const Strings& platforms, Conditions& conditions, Stack& stack
 /// How the reader calls pip: "python -m pip", "uv pip" or the Python that ComfyUI embeds.
 std::string pip_of(const Stack& stack);
 
-/// Spells the fixes' commands for Windows where the text is from there, puts root last on a shared machine, and keeps
-/// the first four fixes of each finding.
+/// Puts root last on a shared machine, and keeps the first four fixes of each finding.
 void fit_to_setting(Report& report);
 
 }  // namespace gpuvet

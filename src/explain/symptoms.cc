@@ -2,6 +2,7 @@
 
 #include "catalog/placeholders.h"
 #include "model/identity.h"
+#include "model/shell_text.h"
 
 namespace gpuvet {
 namespace {
@@ -21,18 +22,24 @@ Variables comparable(Variables fields) {
   return fields;
 }
 
+Actions actions_of(const FixRule& rule, const std::string& pip, bool is_windows) {
+  // Only what gpuvet chose goes into a command, and nothing from the text.
+  const auto filled = [&](const std::string& command) {
+    return replaced(fill_in(command, {{"pip", pip}}), "uv pip uninstall -y", "uv pip uninstall");
+  };
+  if (!is_windows) return shell_text(filled(rule.command));
+  const bool is_portable =
+      rule.command.starts_with('{') || rule.command.starts_with("export ") || rule.command.starts_with("unset ");
+  return plain_actions_of(filled(is_portable && rule.windows.empty() ? rule.command : rule.windows));
+}
+
 std::vector<Fix> fixes_from(const std::vector<FixRule>& rules, const Conditions& conditions, const Variables& fields,
                             const Variables& words) {
   std::vector<Fix> fixes;
   for (const FixRule& rule : rules) {
     if (!conditions.hold(rule.when, fields)) continue;
-    const bool is_portable = rule.command.starts_with('{');
-    const std::string& command = is_portable || !conditions.hold("windows") ? rule.command : rule.windows;
-    // Only what gpuvet chose goes into a command, and nothing from the text.
-    const Variables tools = {{"pip", words.at("pip")}};
-    fixes.push_back({fill_in(rule.summary, words),
-                     shell_text(replaced(fill_in(command, tools), "uv pip uninstall -y", "uv pip uninstall")),
-                     rule.needs_root});
+    fixes.push_back(
+        {fill_in(rule.summary, words), actions_of(rule, words.at("pip"), conditions.hold("windows")), rule.needs_root});
   }
   return fixes;
 }

@@ -5,7 +5,7 @@
 
 #include <variant>
 
-#include "util/text.h"
+#include "util/shells.h"
 
 namespace gpuvet {
 
@@ -50,7 +50,7 @@ struct Word {
 
 struct RunProgram {
   std::vector<Word> words;
-  bool as_root = false;
+  bool as_root = false;         ///< On Windows: in a terminal that is run as administrator.
   std::string only_lines_with;  ///< A regular expression that filters its output, whatever the case.
 };
 
@@ -65,15 +65,17 @@ struct PrependFolder {
   std::string folder;
 };
 
-/// A symbolic link. As an action it replaces any earlier one, and makes the folder if need be.
+/// A symbolic link. As an action it replaces any earlier one, and makes the folder if need be. On Windows a
+/// copy of the file stands in for it.
 struct Link {
   std::string path;
   std::string target;
 };
 
-/// A command that the catalog or a message gives, already written for a POSIX shell.
+/// A command that the catalog or a message gives, already written for a shell.
 struct ShellText {
   std::string text;
+  Shell shell = Shell::posix;
 };
 
 using Action = std::variant<PackageAction, RunProgram, SetVariables, PrependFolder, Link, ShellText>;
@@ -83,6 +85,6 @@ using Actions = std::vector<Action>;
 Actions run_program(std::vector<Word> words);
 Actions run_as_root(std::vector<Word> words);
 /// None for an empty text.
-Actions shell_text(std::string text);
+Actions shell_text(std::string text, Shell shell = Shell::posix);
 
 }  // namespace gpuvet

@@ -26,6 +26,7 @@ struct Advice {
   std::vector<NotChecked> not_checked;
   std::string catalog_date;
   std::optional<int> catalog_age;  ///< In days, where the host has a calendar.
+  Shell shell = Shell::posix;
 };
 
 }  // namespace gpuvet

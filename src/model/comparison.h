@@ -25,6 +25,7 @@ struct Comparison {
     Verdict verdict = Verdict::unknown;
     std::string headline;
     std::vector<Finding> own_faults;  ///< Those that the other lacks.
+    Shell shell = Shell::posix;
   };
 
   std::string headline;

@@ -58,6 +58,7 @@ struct Fix {
   Checked checked = Checked::no;
   bool is_general = false;      ///< It stands in until an exact fix is found.
   bool is_for_builder = false;  ///< It is about how the program is compiled, and not about the machine that runs it.
+  bool is_in_image = false;     ///< It changes the files or variables of an image, and so belongs in its build.
   std::string message;          ///< For an administrator, ready to send.
   std::shared_ptr<const Change> change;
 };

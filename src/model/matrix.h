@@ -26,6 +26,7 @@ struct Cell {
   std::vector<StackRow> table;
   std::vector<Finding> findings;
   std::vector<NotChecked> not_checked;
+  Shell shell = Shell::posix;
 
   [[nodiscard]] bool changes() const { return before && *before != verdict; }
   /// The root cause, or what is missing for a verdict; null or empty if there is none.

@@ -36,6 +36,10 @@ struct StackRow {
   Layer level = Layer::framework;
 };
 
+inline Shell usual_shell_of(const Platform& platform) {
+  return platform.os == Os::windows ? Shell::powershell : Shell::posix;
+}
+
 /// All that the renderers see.
 struct Report {
   Stack stack;
@@ -47,6 +51,10 @@ struct Report {
   std::vector<NotChecked> not_checked;
   std::vector<PackageResult> packages;
   bool is_verbose = false;  ///< The user asked for every detail.
+  std::optional<Shell> chosen_shell;
+
+  /// The shell that its commands are written for.
+  [[nodiscard]] Shell shell() const { return chosen_shell.value_or(usual_shell_of(stack.platform)); }
 
   /// True also where the verdict is only `degraded`, because something else works.
   [[nodiscard]] bool wanted_package_fails() const {

@@ -137,7 +137,19 @@ std::vector<Span> HomeMask::spans_in(std::string_view text) const {
   return merged(std::move(spans));
 }
 
-std::string HomeMask::command(std::string_view command) const {
+std::string HomeMask::windows_command(std::string_view command, Shell shell) const {
+  std::vector<Span> spans = spans_in(command);
+  for (Span& span : spans) {
+    const bool is_owner = contains(owner_.users, command.substr(span.start, span.size));
+    span.replacement = variable_in(shell, span.replacement == "~" ? "USERPROFILE"
+                                          : is_owner              ? "USERNAME"
+                                                                  : "NAME_OF_" + span.replacement);
+  }
+  return with_replacements(command, spans);
+}
+
+std::string HomeMask::command(std::string_view command, Shell shell) const {
+  if (shell != Shell::posix) return windows_command(command, shell);
   std::vector<Span> spans = spans_in(command);
   for (Span& span : spans) {
     // A variable that holds the whole environment reads better than a piece of one that holds the name.

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "privacy/spans.h"
-#include "util/text.h"
+#include "util/shells.h"
 
 namespace gpuvet {
 
@@ -39,10 +39,11 @@ class HomeMask {
   /// The owner's home becomes ~, and a name becomes USER, USER2 and so on.
   [[nodiscard]] std::string text(std::string_view text) const { return with_replacements(text, spans_in(text)); }
   /// The command refers to the owner's variables instead. Where none holds the name, it stops and asks for one.
-  [[nodiscard]] std::string command(std::string_view command) const;
+  [[nodiscard]] std::string command(std::string_view command, Shell shell) const;
 
  private:
   [[nodiscard]] std::vector<Span> spans_in(std::string_view text) const;
+  [[nodiscard]] std::string windows_command(std::string_view command, Shell shell) const;
   void learn(std::string_view name);
 
   Owner owner_;

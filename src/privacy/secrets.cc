@@ -200,9 +200,25 @@ std::optional<std::string> expansion_for_secret(const std::string& value) {
   return std::nullopt;
 }
 
+// An escape inside a secret would hide its shape, so secrets are sought in the command without its escapes.
+std::string windows_command_without_secrets(std::string_view command, Shell shell) {
+  const std::string plain = unescaped_for(shell, command);
+  Strings secrets;
+  for (const Span& span : secrets_in(plain)) add_once(secrets, plain.substr(span.start, span.size));
+  std::vector<Span> spans;
+  for (std::size_t i = 0; i < secrets.size(); ++i) {
+    for (const std::string& spelling : {secrets[i], escaped_for(shell, secrets[i])}) {
+      for (std::size_t at = command.find(spelling); at != std::string::npos; at = command.find(spelling, at + 1))
+        spans.push_back({at, spelling.size(), variable_in(shell, formatted("HIDDEN_VALUE_{}", i + 1))});
+    }
+  }
+  return with_replacements(command, merged(std::move(spans)));
+}
+
 }  // namespace
 
-std::string command_without_secrets(std::string_view command) {
+std::string command_without_secrets(std::string_view command, Shell shell) {
+  if (shell != Shell::posix) return windows_command_without_secrets(command, shell);
   std::vector<Span> spans = secrets_in(command);
   Strings unknown;
   for (Span& span : spans) {

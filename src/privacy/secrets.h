@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "privacy/spans.h"
+#include "util/shells.h"
 
 // The one place that keeps passwords and tokens out of the output. Every renderer and error message passes through it.
 //
@@ -23,8 +24,8 @@ std::vector<Span> secrets_in(std::string_view text);
 std::string without_secrets(std::string_view text);
 
 /// A command that still works: it reads each secret from the variable or file that holds it. Where there is none, it
-/// stops and asks for a variable.
-std::string command_without_secrets(std::string_view command);
+/// stops and asks for a variable. For the shells of Windows it always names a variable that the user has to set.
+std::string command_without_secrets(std::string_view command, Shell shell);
 
 /// A shell expansion that gives `value`, or a longer start of `text`, from the noted variables. `text` starts
 /// with `value`, and the span says how much of it is covered.

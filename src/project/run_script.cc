@@ -46,9 +46,9 @@ std::optional<bool> answer_of_test(Strings test) {
   return std::nullopt;
 }
 
-class Shell {
+class ScriptRunner {
  public:
-  Shell(const BuildInputs& inputs, BuildStage& stage)
+  ScriptRunner(const BuildInputs& inputs, BuildStage& stage)
       : inputs_(&inputs), stage_(&stage), variables_(stage.all_variables()) {}
 
   void run(const Instruction& script) {
@@ -374,7 +374,7 @@ std::string Command::shown() const {
 
 void run_script(const Instruction& script, const BuildInputs& inputs, BuildStage& stage) {
   const std::string folder = stage.folder;
-  Shell(inputs, stage).run(script);
+  ScriptRunner(inputs, stage).run(script);
   stage.folder = folder;
 }
 

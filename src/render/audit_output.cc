@@ -96,7 +96,7 @@ std::string as_text(const Audit& audit, bool colour) {
   }
   print_section("NVIDIA's files in it (a reading of the licence texts, and no legal advice):", rows, out);
   for (const std::string& clause : clauses) out.put("  by " + clause, Ink::dim).end_line();
-  print_findings(audit.findings, out);
+  print_findings(audit.findings, Shell::posix, out);
   print_not_checked(audit.not_checked, out);
   return out.str();
 }
@@ -127,7 +127,7 @@ std::string as_json(const Audit& audit) {
         .set("licence", text_or_null(row.licence))
         .set("clause", text_or_null(row.clause));
   };
-  return printable_json(verdict_json(audit.verdict, audit.headline, audit.findings, audit.not_checked)
+  return printable_json(verdict_json(audit.verdict, audit.headline, audit.findings, audit.not_checked, Shell::posix)
                             .set("path", audit.path)
                             .set("size", bytes(audit.size))
                             .set("cuda", text_or_null(audit.cuda))

@@ -56,7 +56,7 @@ std::string as_json(const Comparison& comparison) {
         .set("name", side.name)
         .set("verdict", name_of(side.verdict))
         .set("summary", side.headline)
-        .set("own_findings", json_of(side.own_faults));
+        .set("own_findings", json_of(side.own_faults, side.shell));
   };
   const auto json_of_difference = [](const Difference& each) {
     static constexpr Named<Difference::Relevance> relevances[] = {{Difference::Relevance::cause, "cause"},
@@ -72,7 +72,7 @@ std::string as_json(const Comparison& comparison) {
   return printable_json(top_level()
                             .set("summary", comparison.headline)
                             .set("differences", array_of(comparison.differences, json_of_difference))
-                            .set("shared_findings", json_of(comparison.shared_faults))
+                            .set("shared_findings", json_of(comparison.shared_faults, comparison.sides[0].shell))
                             .set("a", json_of_side(comparison.sides[0]))
                             .set("b", json_of_side(comparison.sides[1])));
 }

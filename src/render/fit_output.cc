@@ -88,7 +88,7 @@ std::string as_text(const Fit& fit, bool colour) {
 }
 
 std::string as_json(const Fit& fit) {
-  Document json = verdict_json(fit.verdict, fit.headline, {}, fit.not_checked);
+  Document json = verdict_json(fit.verdict, fit.headline, {}, fit.not_checked, Shell::posix);
   json.set("path", fit.path)
       .set("architecture", text_or_null(fit.architecture))
       .set("context", size_or_null(fit.context))

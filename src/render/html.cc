@@ -75,7 +75,9 @@ Page& Page::close() {
 
 Page& Page::text(std::string_view text) { return add(printable(text)); }
 
-Page& Page::command(std::string_view text) { return open("pre").add(printable_command(text)).close(); }
+Page& Page::command(std::string_view text, Shell shell) {
+  return open("pre").add(printable_command(text, shell)).close();
+}
 
 Page& Page::add(std::string_view shown) {
   constexpr std::string_view special = "&<>\"";
@@ -122,7 +124,7 @@ void add_stack(const std::vector<StackRow>& rows, const std::vector<Finding>& fi
 }
 
 void add_findings(const char* heading, const std::vector<Finding>& findings, const std::vector<NotChecked>& not_checked,
-                  Page& page) {
+                  Shell shell, Page& page) {
   for (const Finding& finding : findings) {
     if (finding.is_effect) continue;
     page.open(heading).element("span", formatted("{} [{}]", name_of(finding.severity), name_of(finding.code)),
@@ -137,8 +139,8 @@ void add_findings(const char* heading, const std::vector<Finding>& findings, con
           .close();
     page.close();
     for (const Fix& fix : finding.fixes) {
-      page.open("p").element("b", &fix == finding.fixes.data() ? "Fix: " : "Or: ").text(summary_of(fix)).close();
-      if (!fix.actions.empty()) page.command(posix_command(fix.actions));
+      page.open("p").element("b", &fix == finding.fixes.data() ? "Fix: " : "Or: ").text(summary_of(fix, shell)).close();
+      if (const std::string command = command_in(shell, fix.actions); !command.empty()) page.command(command, shell);
       if (!fix.message.empty()) page.element("blockquote", fix.message);
     }
   }
@@ -155,7 +157,7 @@ std::string as_html(Report report, const Owner& owner) {
   rest.erase(rest.begin(), rest.begin() + std::ssize(report.table));
   page.table(rest);
   for (const ProbeTable& table : probe_tables(report)) page.element("h2", table.title).table(table.rows);
-  add_findings("h2", report.findings, report.not_checked, page);
+  add_findings("h2", report.findings, report.not_checked, report.shell(), page);
   return page.finish();
 }
 

@@ -16,7 +16,7 @@ class Page {
   Page& open(const char* tag, Attributes attributes = {});
   Page& close();
   Page& text(std::string_view text);
-  Page& command(std::string_view text);
+  Page& command(std::string_view text, Shell shell);
   Page& element(const char* tag, std::string_view content, Attributes attributes = {}) {
     return open(tag, attributes).text(content).close();
   }
@@ -39,6 +39,6 @@ void add_verdict(const char* heading, Verdict verdict, const std::string& headli
 /// The layers from the framework down to the GPU, with the link into each layer that has a fault marked.
 void add_stack(const std::vector<StackRow>& rows, const std::vector<Finding>& findings, Page& page);
 void add_findings(const char* heading, const std::vector<Finding>& findings, const std::vector<NotChecked>& not_checked,
-                  Page& page);
+                  Shell shell, Page& page);
 
 }  // namespace gpuvet

@@ -188,7 +188,7 @@ Document json_of(const SearchTrace& trace) {
 }  // namespace
 
 Document report_json(const Report& report) {
-  Document json = verdict_json(report.verdict, report.headline, report.findings, report.not_checked)
+  Document json = verdict_json(report.verdict, report.headline, report.findings, report.not_checked, report.shell())
                       .set("target", target_of(report.stack))
                       .set("machine", json_of(report.stack.machine))
                       .set("workloads", workloads_of(report))

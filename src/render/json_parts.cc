@@ -17,15 +17,19 @@ Document with_line(Document json, const std::optional<Location>& place) {
 
 std::string printable_json(Document json) {
   json.edit_texts([](std::string_view key, std::string& text) {
-    text = key == "command" || key == "commands" ? command_without_secrets(text) : without_secrets(text);
+    if (key != "command" && key != "commands") text = without_secrets(text);
   });
   return to_json(json);
 }
 
-Document json_of(const Fix& fix) {
+std::string json_command(const Actions& actions, Shell shell) {
+  return command_without_secrets(command_in(shell, actions), shell);
+}
+
+Document json_of(const Fix& fix, Shell shell) {
   return Document::table()
       .set("summary", fix.summary)
-      .set("command", posix_command(fix.actions))
+      .set("command", json_command(fix.actions, shell))
       .set("needs_root", Document::boolean(fix.needs_root))
       .set("kind", name_of(fix.kind))
       .set("verified",
@@ -33,8 +37,8 @@ Document json_of(const Fix& fix) {
       .set("message", text_or_null(fix.message));
 }
 
-Document json_of(const std::vector<Finding>& findings) {
-  return array_of(findings, [](const Finding& finding) {
+Document json_of(const std::vector<Finding>& findings, Shell shell) {
+  return array_of(findings, [&](const Finding& finding) {
     return with_line(
         Document::table()
             .set("code", name_of(finding.code))
@@ -46,13 +50,13 @@ Document json_of(const std::vector<Finding>& findings) {
             .set("gpu", finding.subject.gpu ? Document(finding.subject.gpu->name) : Document())
             .set("evidence",
                  array_of(finding.evidence, [](const Evidence& each) { return each.label + ": " + each.text; }))
-            .set("fixes", array_of(finding.fixes, [](const Fix& fix) { return json_of(fix); })),
+            .set("fixes", array_of(finding.fixes, [&](const Fix& fix) { return json_of(fix, shell); })),
         finding.place);
   });
 }
 
 void add_verdict(Document& json, Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
-                 const std::vector<NotChecked>& not_checked) {
+                 const std::vector<NotChecked>& not_checked, Shell shell) {
   const auto json_of_item = [](const NotChecked& item) {
     return with_line(Document::table()
                          .set("what", item.what)
@@ -62,14 +66,14 @@ void add_verdict(Document& json, Verdict verdict, const std::string& headline, c
   };
   json.set("verdict", name_of(verdict))
       .set("summary", headline)
-      .set("findings", json_of(findings))
+      .set("findings", json_of(findings, shell))
       .set("not_checked", array_of(not_checked, json_of_item));
 }
 
 Document verdict_json(Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
-                      const std::vector<NotChecked>& not_checked) {
+                      const std::vector<NotChecked>& not_checked, Shell shell) {
   Document json = top_level();
-  add_verdict(json, verdict, headline, findings, not_checked);
+  add_verdict(json, verdict, headline, findings, not_checked, shell);
   return json;
 }
 

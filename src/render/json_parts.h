@@ -25,16 +25,17 @@ inline Document text_or_null(const std::string& text) { return text.empty() ? Do
 
 inline Document top_level() { return Document::table().set("schema", Document::number(1)); }
 
-/// The text of a whole result, without secrets.
+/// The text of a whole result, without secrets. Each command in it has to come from `json_command`.
 std::string printable_json(Document json);
 
-Document json_of(const Fix& fix);
-Document json_of(const std::vector<Finding>& findings);
+std::string json_command(const Actions& actions, Shell shell);
+Document json_of(const Fix& fix, Shell shell);
+Document json_of(const std::vector<Finding>& findings, Shell shell);
 void add_verdict(Document& json, Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
-                 const std::vector<NotChecked>& not_checked);
+                 const std::vector<NotChecked>& not_checked, Shell shell);
 /// What every judgement starts with.
 Document verdict_json(Verdict verdict, const std::string& headline, const std::vector<Finding>& findings,
-                      const std::vector<NotChecked>& not_checked);
+                      const std::vector<NotChecked>& not_checked, Shell shell);
 Document report_json(const Report& report);
 
 }  // namespace gpuvet

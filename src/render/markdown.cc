@@ -30,6 +30,13 @@ std::string markdown_code(std::string_view text) {
   return formatted("{0} {1} {0}", fence_for(text, 1), printable(text));
 }
 
+std::string command_block(const Actions& actions, Shell shell) {
+  const std::string command = printable_command(command_in(shell, actions), shell);
+  if (command.empty()) return "";
+  return formatted("\n{0}{1}\n{2}\n{0}\n", fence_for(command, 3),
+                   shell == Shell::posix ? "sh" : name_in(shell_names, shell), command);
+}
+
 }  // namespace
 
 std::string as_markdown(Report report, const Owner& owner) {
@@ -53,10 +60,9 @@ std::string as_markdown(Report report, const Owner& owner) {
                        each.kind == Evidence::Kind::quote ? markdown_code(each.text) : markdown_text(each.text));
     }
     for (const Fix& fix : finding.fixes) {
-      out += formatted("\n{} {}\n", &fix == finding.fixes.data() ? "Fix:" : "Or:", markdown_text(summary_of(fix)));
-      if (!fix.actions.empty())
-        out += formatted("\n{0}sh\n{1}\n{0}\n", fence_for(posix_command(fix.actions), 3),
-                         printable_command(posix_command(fix.actions)));
+      out += formatted("\n{} {}\n",
+                       &fix == finding.fixes.data() ? "Fix:" : "Or:", markdown_text(summary_of(fix, report.shell())));
+      out += command_block(fix.actions, report.shell());
       if (!fix.message.empty()) out += formatted("\n> {}\n", markdown_text(fix.message));
     }
   }

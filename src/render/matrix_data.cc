@@ -37,10 +37,11 @@ std::string as_csv(const Matrix& matrix) {
       const MachineType& type = matrix.machines[i];
       const Finding* cause = cell.cause();
       const Fix fix = cell.first_fix();
+      const std::string command = printable_command(command_in(cell.shell, fix.actions), cell.shell);
       out += csv_line({row.target, type.nodes.front(), std::string(name_of(cell.verdict)),
                        std::string(cell.before ? name_of(*cell.before) : ""), std::to_string(type.nodes.size()),
                        type.gpus, type.driver, std::string(cause != nullptr ? name_of(cause->code) : ""), cell.reason(),
-                       fix.actions.empty() ? fix.summary : printable_command(posix_command(fix.actions))});
+                       command.empty() ? fix.summary : command});
     }
   }
   for (const LeftOut& node : matrix.not_reached)
@@ -58,7 +59,7 @@ std::string as_json(const Matrix& matrix) {
       Document json = Document::table();
       json.set("target", row.target).set("machine", matrix.machines[i].nodes.front());
       json.set("before", cell.before ? Document(name_of(*cell.before)) : Document());
-      add_verdict(json, cell.verdict, cell.headline, cell.findings, cell.not_checked);
+      add_verdict(json, cell.verdict, cell.headline, cell.findings, cell.not_checked, cell.shell);
       cells.add(std::move(json));
     }
   }

@@ -71,7 +71,7 @@ void add_panels(const Matrix& matrix, Page& page) {
                                       matrix.change.empty() ? "" : ", with " + matrix.change));
       add_verdict("h2", cell.verdict, cell.headline, page);
       add_stack(cell.table, cell.findings, page);
-      add_findings("h3", cell.findings, cell.not_checked, page);
+      add_findings("h3", cell.findings, cell.not_checked, cell.shell, page);
       page.close();
     }
   }

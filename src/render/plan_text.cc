@@ -15,8 +15,8 @@ void print_other_ways(const Plan& plan, Terminal& out) {
     for (const Fix& fix : finding.fixes) {
       if (fix.checked == Checked::no || contains(shown, fix.summary)) continue;
       if (shown.size() == planned) out.end_line().put("Other ways:", Ink::bold).end_line();
-      out.put("  - ").put(summary_of(fix)).end_line();
-      print_commands(fix, out);
+      out.put("  - ").put(summary_of(fix, plan.before.shell())).end_line();
+      print_commands(fix, plan.before.shell(), out);
       out.put("    for: " + finding.summary, Ink::dim).end_line();
       shown.push_back(fix.summary);
     }
@@ -38,13 +38,14 @@ std::string age_of(const std::optional<int>& days) {
 std::string as_text(const Plan& plan, bool colour) {
   Terminal out(colour);
   print_verdict(plan.before.verdict, plan.before.headline, out);
+  const Shell shell = plan.before.shell();
   int number = 0;
   for (const Step& step : plan.steps) {
-    out.end_line().put(formatted("{}. ", ++number), Ink::green).put(summary_of(step.fix)).end_line();
-    print_commands(step.fix, out);
+    out.end_line().put(formatted("{}. ", ++number), Ink::green).put(summary_of(step.fix, shell)).end_line();
+    print_commands(step.fix, shell, out);
     if (step.in_project) {
       out.put("    also: " + step.in_project->summary).end_line();
-      print_commands(*step.in_project, out);
+      print_commands(*step.in_project, shell, out);
     }
     for (const std::string& fault : step.summaries_of_cures()) out.put("    for: " + fault, Ink::dim).end_line();
   }
@@ -57,7 +58,7 @@ std::string as_text(const Plan& plan, bool colour) {
     out.put("Expected afterwards: ");
     print_verdict(plan.verdict_after, plan.remaining.empty() ? "no fault is left" : "this is left", out);
   }
-  print_findings(plan.remaining, out);
+  print_findings(plan.remaining, shell, out);
   print_other_ways(plan, out);
   if (plan.verdict_after == Verdict::unknown) print_not_checked(plan.before.not_checked, out);
   return out.str();
@@ -93,10 +94,11 @@ std::string as_text(const Advice& advice, bool colour) {
       {"Catalog", advice.catalog_date + age_of(advice.catalog_age), "no network was used; later releases are unknown"});
   out.end_line().table(rows);
   if (!advice.commands.empty()) out.end_line();
-  for (const Actions& line : advice.commands) out.put("  ").command(posix_command(line)).end_line();
+  for (const Actions& line : advice.commands)
+    out.put("  ").command(command_in(advice.shell, line), advice.shell).end_line();
   if (!advice.remarks.empty()) out.end_line();
   for (const std::string& remark : advice.remarks) out.paragraph(remark);
-  print_findings(advice.findings, out);
+  print_findings(advice.findings, advice.shell, out);
   print_not_checked(advice.not_checked, out);
   return out.str();
 }

@@ -27,7 +27,7 @@ ShownTexts texts_of(Report& report) {
     for (Fix& fix : finding.fixes) {
       append(prose, {&fix.summary, &fix.message});
       // A name can only be hidden in a command once that is spelt.
-      fix.actions = shell_text(posix_command(fix.actions));
+      fix.actions = shell_text(command_in(report.shell(), fix.actions), report.shell());
       for (Action& action : fix.actions) texts.commands.push_back(&std::get<ShellText>(action).text);
     }
   }
@@ -42,9 +42,10 @@ void hide_home_folders(Report& report, const Owner& owner) {
   HomeMask mask(owner);
   // Secrets go first: one may hold a name, and a command may come to name the file that holds one.
   for (std::string* text : texts.prose) mask.learn_from(*text = without_secrets(*text));
-  for (std::string* command : texts.commands) mask.learn_from(*command = command_without_secrets(*command));
+  for (std::string* command : texts.commands)
+    mask.learn_from(*command = command_without_secrets(*command, report.shell()));
   for (std::string* text : texts.prose) *text = mask.text(*text);
-  for (std::string* command : texts.commands) *command = mask.command(*command);
+  for (std::string* command : texts.commands) *command = mask.command(*command, report.shell());
 }
 
 }  // namespace gpuvet

@@ -37,7 +37,7 @@ std::string as_html(Report report, const Owner& owner);
 std::vector<Strings> stack_rows(const Report& report);
 
 /// Its summary, and what it needs and was checked against.
-std::string summary_of(const Fix& fix);
+std::string summary_of(const Fix& fix, Shell shell);
 
 /// These follow docs/schema.json.
 std::string as_json(const Report& report);

@@ -106,7 +106,7 @@ std::string as_text(const Report& report, bool colour) {
     out.table(table.rows);
   }
   if (report.is_verbose) print_what_was_read(report, out);
-  print_findings(report.findings, out, report.is_verbose);
+  print_findings(report.findings, report.shell(), out, report.is_verbose);
   print_not_checked(report.not_checked, out);
   if (!report.findings.empty()) {
     const bool has_more =

@@ -78,12 +78,13 @@ Document rule_for_gaps() {
                      .remedy = "Supply what the message asks for, or check the installed environment."});
 }
 
-std::string evidence_and_fixes(const Finding& finding) {
+std::string evidence_and_fixes(const Finding& finding, Shell shell) {
   std::string text;
   for (const Evidence& each : finding.evidence) text += "\n" + printable(each.label + ": " + each.text);
   for (const Fix& fix : finding.fixes) {
-    text += formatted("\n{}: {}", &fix == finding.fixes.data() ? "fix" : "or", printable(summary_of(fix)));
-    if (!fix.actions.empty()) text += "\n    " + printable_command(posix_command(fix.actions));
+    text += formatted("\n{}: {}", &fix == finding.fixes.data() ? "fix" : "or", printable(summary_of(fix, shell)));
+    const std::string command = command_in(shell, fix.actions);
+    if (!command.empty()) text += "\n    " + printable_command(command, shell);
     if (!fix.message.empty()) text += "\n    For your administrator: " + printable(fix.message);
   }
   return text;
@@ -96,11 +97,11 @@ class SarifLog {
 
   /// `machine` is empty unless there are several to tell apart. A Judgement is a Report, a Cell or an Audit.
   template <class Judgement>
-  void add(const Judgement& judgement, const std::string& target, const std::string& machine = "") {
+  void add(const Judgement& judgement, Shell shell, const std::string& target, const std::string& machine = "") {
     for (const Finding& finding : judgement.findings) {
       if (finding.is_effect) continue;
       add_result({rule_of(finding), finding.severity, printable(heading_of(finding)), locate(finding.place, target)},
-                 evidence_and_fixes(finding), machine);
+                 evidence_and_fixes(finding, shell), machine);
     }
     for (const NotChecked& item : judgement.not_checked) {
       if (item.decisive) add_gap(line_of(item), locate(item.place, target), machine);
@@ -216,7 +217,7 @@ std::string as_sarif(const Report& report, const SarifInput& input) {
   // A snapshot's target is a path of another machine, so there the argument is the better place.
   const std::string& found = report.stack.target;
   const bool is_here = input.target.empty() || is_inside(found, log.locate(std::nullopt, input.target).file);
-  log.add(report, is_here ? found : input.target);
+  log.add(report, report.shell(), is_here ? found : input.target);
   return log.str(report.verdict, report.headline);
 }
 
@@ -225,7 +226,7 @@ std::string as_sarif(const Matrix& matrix, const SarifInput& input) {
   for (const MatrixRow& row : matrix.rows) {
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       const MachineType& type = matrix.machines[i];
-      log.add(row.cells[i], row.target,
+      log.add(row.cells[i], row.cells[i].shell, row.target,
               formatted("{} ({}, driver {}){}", type.label, type.gpus, type.driver,
                         matrix.change.empty() ? "" : " with " + matrix.change));
     }
@@ -239,7 +240,7 @@ std::string as_sarif(const Matrix& matrix, const SarifInput& input) {
 
 std::string as_sarif(const Audit& audit, const SarifInput& input) {
   SarifLog log(input);
-  log.add(audit, audit.path);
+  log.add(audit, Shell::posix, audit.path);
   return log.str(audit.verdict, audit.headline);
 }
 

@@ -1,5 +1,6 @@
 #include "render/shell.h"
 
+#include "render/windows_shells.h"
 #include "util/format.h"
 #include "util/path.h"
 
@@ -50,7 +51,11 @@ class PosixSteps {
 
 }  // namespace
 
-std::string posix_command(const Actions& actions) {
+std::string command_in(Shell shell, const Actions& actions) {
+  const auto* text = actions.size() == 1 ? std::get_if<ShellText>(actions.data()) : nullptr;
+  if (text != nullptr && text->shell == shell) return text->text;
+  if (shell == Shell::powershell) return powershell_command(windows_actions(actions));
+  if (shell == Shell::cmd) return cmd_command(windows_actions(actions));
   PosixSteps steps;
   for (const Action& action : actions) std::visit(steps, action);
   return steps.line();

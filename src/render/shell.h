@@ -4,7 +4,8 @@
 
 namespace gpuvet {
 
-/// One line for a POSIX shell, with the user's text quoted; empty if there are no actions.
-std::string posix_command(const Actions& actions);
+/// One line for `shell`, with the user's text quoted. It is empty if there are no actions, or if one of them cannot be
+/// taken there, as `modprobe` cannot in PowerShell.
+std::string command_in(Shell shell, const Actions& actions);
 
 }  // namespace gpuvet

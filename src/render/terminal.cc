@@ -17,7 +17,9 @@ std::size_t width_of(std::string_view text) {
 
 std::string printable(std::string_view text) { return escape_controls(without_secrets(text)); }
 
-std::string printable_command(std::string_view command) { return escape_controls(command_without_secrets(command)); }
+std::string printable_command(std::string_view command, Shell shell) {
+  return escape_controls(command_without_secrets(command, shell));
+}
 
 std::string escape_controls(std::string_view text) {
   std::string shown;
@@ -38,7 +40,9 @@ std::string escape_controls(std::string_view text) {
 
 Terminal& Terminal::put(std::string_view text, Ink ink) { return add(printable(text), ink); }
 
-Terminal& Terminal::command(std::string_view text) { return add(printable_command(text), Ink::bold); }
+Terminal& Terminal::command(std::string_view text, Shell shell) {
+  return add(printable_command(text, shell), Ink::bold);
+}
 
 Terminal& Terminal::add(const std::string& shown, Ink ink) {
   static constexpr Named<Ink> codes[] = {{Ink::bold, "1"},      {Ink::dim, "2"},      {Ink::red, "1;31"},

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "util/text.h"
+#include "util/shells.h"
 
 namespace gpuvet {
 
@@ -16,7 +16,7 @@ class Terminal {
   explicit Terminal(bool colour) : colour_(colour) {}
 
   Terminal& put(std::string_view text, Ink ink = Ink::plain);
-  Terminal& command(std::string_view text);
+  Terminal& command(std::string_view text, Shell shell);
   Terminal& end_line();
   /// Indented rows in aligned columns. The first column is dim, as is the third.
   void table(const std::vector<Strings>& rows);
@@ -38,7 +38,7 @@ std::size_t width_of(std::string_view text);
 /// or quoted line can steer a terminal.
 std::string printable(std::string_view text);
 /// The same for a shell command, which has to work afterwards.
-std::string printable_command(std::string_view command);
+std::string printable_command(std::string_view command, Shell shell);
 std::string escape_controls(std::string_view text);
 
 }  // namespace gpuvet

@@ -12,6 +12,11 @@ Ink ink_of(Severity severity) {
   return severity == Severity::warning ? Ink::yellow : Ink::blue;
 }
 
+bool runs_as_root(const Action& action) {
+  const auto* run = std::get_if<RunProgram>(&action);
+  return run != nullptr && run->as_root;
+}
+
 void print_heading(const Finding& finding, Terminal& out) {
   out.put(formatted("{}[{}]", name_of(finding.severity), name_of(finding.code)), ink_of(finding.severity));
   out.put(": ").put(finding.summary, Ink::bold);
@@ -19,7 +24,7 @@ void print_heading(const Finding& finding, Terminal& out) {
   out.end_line();
 }
 
-void print_finding(const Finding& finding, bool is_verbose, Strings& commands_shown, Terminal& out) {
+void print_finding(const Finding& finding, Shell shell, bool is_verbose, Strings& commands_shown, Terminal& out) {
   print_heading(finding, out.end_line());
   std::vector<Strings> rows;
   if (is_verbose) rows.push_back({"rule", finding.rule.str()});
@@ -30,13 +35,14 @@ void print_finding(const Finding& finding, bool is_verbose, Strings& commands_sh
   out.table(rows);
   for (const Fix& fix : finding.fixes) {
     out.put(&fix == finding.fixes.data() ? "  fix: " : "  or: ", Ink::green);
-    if (!fix.actions.empty() && contains(commands_shown, posix_command(fix.actions))) {
+    const std::string command = command_in(shell, fix.actions);
+    if (!command.empty() && contains(commands_shown, command)) {
       out.put("the same command as above").end_line();
       continue;
     }
-    out.put(summary_of(fix)).end_line();
-    print_commands(fix, out);
-    commands_shown.push_back(posix_command(fix.actions));
+    out.put(summary_of(fix, shell)).end_line();
+    print_commands(fix, shell, out);
+    commands_shown.push_back(command);
   }
 }
 
@@ -57,9 +63,12 @@ std::string line_of(const NotChecked& item) {
   return item.what + (item.next_step.empty() ? "" : "; " + item.next_step);
 }
 
-std::string summary_of(const Fix& fix) {
+std::string summary_of(const Fix& fix, Shell shell) {
   Strings remarks;
-  if (fix.needs_root) remarks.emplace_back("needs root");
+  if (shell == Shell::posix && fix.needs_root) remarks.emplace_back("needs root");
+  if (shell != Shell::posix && (fix.needs_root || any(fix.actions, runs_as_root)))
+    remarks.emplace_back(command_in(shell, fix.actions).empty() ? "needs an administrator"
+                                                                : "in a terminal run as administrator");
   if (fix.checked != Checked::no)
     remarks.emplace_back(fix.checked == Checked::files ? "checked against the files"
                                                        : "checked against the catalog only");
@@ -70,19 +79,20 @@ void print_verdict(Verdict verdict, const std::string& headline, Terminal& out) 
   out.put(name_of(verdict), ink_of(verdict)).put(": ").put(headline, Ink::bold).end_line();
 }
 
-void print_commands(const Fix& fix, Terminal& out) {
-  if (!fix.actions.empty()) out.put("    ").command(posix_command(fix.actions)).end_line();
+void print_commands(const Fix& fix, Shell shell, Terminal& out) {
+  const std::string command = command_in(shell, fix.actions);
+  if (!command.empty()) out.put("    ").command(command, shell).end_line();
   if (fix.message.empty()) return;
   out.put("    For your administrator:", Ink::dim).end_line();
   out.paragraph(fix.message, "    > ");
 }
 
-void print_findings(const std::vector<Finding>& findings, Terminal& out, bool is_verbose) {
+void print_findings(const std::vector<Finding>& findings, Shell shell, Terminal& out, bool is_verbose) {
   Strings commands_shown;
   std::vector<const Finding*> brief;
   for (const Finding& finding : findings) {
     if (is_verbose || (!finding.is_effect && !finding.is_for_extra)) {
-      print_finding(finding, is_verbose, commands_shown, out);
+      print_finding(finding, shell, is_verbose, commands_shown, out);
     } else if (!finding.is_effect) {
       brief.push_back(&finding);
     }

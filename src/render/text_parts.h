@@ -13,9 +13,9 @@ std::string line_of(const NotChecked& item);
 
 void print_verdict(Verdict verdict, const std::string& headline, Terminal& out);
 /// The command and the administrator's message, below a line that has the summary.
-void print_commands(const Fix& fix, Terminal& out);
+void print_commands(const Fix& fix, Shell shell, Terminal& out);
 /// Unless `is_verbose`, effects are left out, and what only an optional feature meets gets one line.
-void print_findings(const std::vector<Finding>& findings, Terminal& out, bool is_verbose = false);
+void print_findings(const std::vector<Finding>& findings, Shell shell, Terminal& out, bool is_verbose = false);
 void print_not_checked(const std::vector<NotChecked>& not_checked, Terminal& out);
 
 }  // namespace gpuvet

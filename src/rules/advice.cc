@@ -132,9 +132,9 @@ Fix set_variable(std::string summary, const std::string& name, const std::string
   return fix_by(change, value.empty() ? FixKind::search : FixKind::quiet, std::move(summary), {});
 }
 
-Fix use_toolkit(const Version& cuda) {
+Fix use_toolkit(const Version& cuda, Os os) {
   Fix fix = {formatted("point CUDA_HOME at a CUDA {} toolkit; conda-forge's needs no root", cuda)};
-  if (cuda[0] < 12) return fix;
+  if (cuda[0] < 12 || os == Os::windows) return fix;  // conda lays a toolkit out differently there.
   const Word folder("cuda-" + cuda.str(), Word::Form::in_home);
   fix.actions =
       run_program({"conda", "create", "-p", folder, "-c", "conda-forge", "cuda-toolkit", "cuda-version=" + cuda.str()});

@@ -22,6 +22,6 @@ Fix set_variable(std::string summary, const std::string& name, const std::string
 Fix pass_gpus_into(const std::string& container);
 
 /// How to get nvcc of that CUDA without root.
-Fix use_toolkit(const Version& cuda);
+Fix use_toolkit(const Version& cuda, Os os);
 
 }  // namespace gpuvet

@@ -14,7 +14,7 @@ std::string when_it_matters(const Compilers& compilers) {
 
 void check_toolkit(const RuleInput& input, const Compilers& compilers, Findings& findings) {
   const Version& own = input.build().cuda->version;
-  const Fix get_one = use_toolkit(own);
+  const Fix get_one = use_toolkit(own, input.stack().platform.os);
   if (compilers.nvcc_path.empty()) {
     if (compilers.will_build) {
       Finding& finding = findings.add("no-nvcc", Severity::error, "there is no nvcc to build extensions with");

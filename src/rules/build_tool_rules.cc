@@ -59,7 +59,8 @@ Fix get_tool(const RuleInput& input, Tool kind) {
   const std::optional<Version> cuda = cuda_of_framework(input);
   if (kind == Tool::c_compiler || kind == Tool::cxx_compiler) return get_compiler(input);
   if (kind == Tool::nvcc)
-    return cuda ? use_toolkit(*cuda) : Fix{"point CUDA_HOME at a CUDA toolkit; conda-forge's needs no root"};
+    return cuda ? use_toolkit(*cuda, input.stack().platform.os)
+                : Fix{"point CUDA_HOME at a CUDA toolkit; conda-forge's needs no root"};
   if (kind == Tool::ninja) return {"install the package ninja in this environment"};
   if (kind == Tool::nvvm) return get_nvvm(input);
   if (kind == Tool::ptxas && input.build().package) return reinstall(input.stack(), *input.build().package);
@@ -128,7 +129,7 @@ void check_compiler_knows(const RuleInput& input, const BuildTool& tool, const V
                       {"because", formatted("its support {} with CUDA {}", is_dropped ? "ends" : "starts", suitable)}};
   if (!tool.path.empty()) finding.evidence.push_back({"compiler", tool.path});
   if (tool.kind == Tool::nvcc) {
-    finding.fixes.push_back(use_toolkit(suitable));
+    finding.fixes.push_back(use_toolkit(suitable, input.stack().platform.os));
   } else if (tool.kind == Tool::ptxas) {
     finding.fixes.push_back({formatted("use {} release of it, or name a ptxas of CUDA {} in TRITON_PTXAS_PATH",
                                        is_dropped ? "an older" : "a newer", suitable)});
@@ -152,7 +153,7 @@ void check_driver_loads(const RuleInput& input, const BuildTool& tool, const Ver
                              name_in(tool_titles, tool.kind), cuda, driver.str()));
   finding.evidence = {{"compiler", tool.path},
                       {"has", formatted("{}, which offers CUDA {}", driver.str(), *driver.cuda)}};
-  if (tool.kind == Tool::nvcc) finding.fixes.push_back(use_toolkit(*driver.cuda));
+  if (tool.kind == Tool::nvcc) finding.fixes.push_back(use_toolkit(*driver.cuda, input.stack().platform.os));
   if (const std::optional<Fact> lowest = input.catalog().lowest_driver(cuda, input.machine().kind))
     append(finding.fixes, upgrade_driver(input.machine(), input.catalog(), lowest->version));
 }
@@ -167,7 +168,7 @@ void check_nvcc_suits_framework(const RuleInput& input, const BuildTool& tool, c
                              input.build().label(), cuda, *own));
   finding.subject.factors = {"nvcc"};
   finding.evidence = {{"nvcc", tool.path}};
-  finding.fixes.push_back(use_toolkit(*own));
+  finding.fixes.push_back(use_toolkit(*own, input.stack().platform.os));
 }
 
 std::optional<Version> release_of(const RuleInput& input, const char* component) {

@@ -90,7 +90,8 @@ PackageAction install_aside(const Stack& stack, Installer installer, const std::
 
 NewVenv new_venv(const Stack& stack) {
   const Environment& system = *stack.environment;
-  NewVenv venv = {{.prefix = "gpuvet-venv", .python = "gpuvet-venv/bin/python", .version = system.version}};
+  const char* python = stack.platform.os == Os::windows ? "gpuvet-venv/Scripts/python.exe" : "gpuvet-venv/bin/python";
+  NewVenv venv = {{.prefix = "gpuvet-venv", .python = python, .version = system.version}};
   std::vector<Word> make = {system.python, "-m", "venv", venv.environment.prefix};
   // Debian keeps ensurepip in a package that only root can install, so another tool fills the venv if there is one.
   if (stack.tools.has_uv || system.has_pip) make.emplace_back("--without-pip");

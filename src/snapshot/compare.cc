@@ -115,7 +115,7 @@ Comparison compare(const std::array<std::string, 2>& names, const std::array<Sna
     std::erase_if(faults, [&](const Finding& each) {
       return each.severity == Severity::note || has_fault(judged.at(1 - side).report, each);
     });
-    comparison.sides.at(side) = {names.at(side), report.verdict, report.headline, faults};
+    comparison.sides.at(side) = {names.at(side), report.verdict, report.headline, faults, report.shell()};
   }
   for (const Finding& each : judged[0].report.findings) {
     if (each.severity != Severity::note && has_fault(judged[1].report, each)) comparison.shared_faults.push_back(each);

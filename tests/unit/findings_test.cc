@@ -132,7 +132,7 @@ TEST(PosixShell, SpellsEachActionAndQuotesWhatIsLiteral) {
        "unset C; export A=~/'x y' B='~/$(x)'"},
       {{PrependFolder{"P", "/a b"}}, "export P='/a b'${P:+:$P}"},
       {{Link{"/l/a", "/x"}, Link{"/l/b", "/y"}}, "mkdir -p /l && ln -sf /x /l/a && ln -sf /y /l/b"}};
-  for (const auto& [actions, line] : rows) EXPECT_EQ(posix_command(actions), line);
+  for (const auto& [actions, line] : rows) EXPECT_EQ(command_in(Shell::posix, actions), line);
 }
 
 }  // namespace
