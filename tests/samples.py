@@ -70,3 +70,15 @@ def small_dll():
     return (b"MZ".ljust(60, b"\0") + struct.pack("<I", 64) + header + section).ljust(512, b"\0") + imports.ljust(
         512, b"\0"
     )
+
+
+def container(*targets, isa="7.0"):
+    """The GPU code of one source file, for targets such as "sm_75" (native) and "compute_75" (PTX of that ISA)."""
+    payload = b".text.f .entry f"  # gpuvet tells a kernel by the first word in native code, by the second in PTX.
+    major, minor = map(int, isa.split("."))
+    entries = b""
+    for target in targets:
+        kind, architecture = target.split("_")
+        header = (1 if kind == "compute" else 2, 72, len(payload), minor, major, int(architecture))
+        entries += struct.pack("<H2xIQ8xHHI40x", *header) + payload
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries

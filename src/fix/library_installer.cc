@@ -108,6 +108,13 @@ Strings LibraryInstaller::choices(const Wanted& wanted) const {
   });
   std::stable_partition(versions.begin(), versions.end(),
                         [&](const std::string& each) { return !offends(each, true); });
+  // A package that brings only the front library works best with the parts of that release.
+  const Library* front = input_.workload().find(wanted.component->id);
+  if (front != nullptr && front->identity.version && is_inside(front->path, input_.build().path)) {
+    std::stable_partition(versions.begin(), versions.end(), [&](const std::string& each) {
+      return Version::parse_prefix(each) == front->identity.version->version;
+    });
+  }
   return versions;
 }
 

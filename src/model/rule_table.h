@@ -62,6 +62,7 @@ inline constexpr Rule rule_table[] = {
     {"compat-on-geforce", Code::forward_compat_unsupported, Scope::workload},
     {"compat-rejects-kernel", Code::forward_compat_unsupported, Scope::workload},
     {"visual-cpp-missing", Code::library_missing, Scope::workload},
+    {"needs-path", Code::library_missing, Scope::workload},
     {"visual-cpp-too-old", Code::library_too_old, Scope::workload},
     {"libcuda-differs", Code::driver_library_mismatch, Scope::workload},
     {"linux-driver-on-wsl", Code::driver_library_mismatch, Scope::workload},

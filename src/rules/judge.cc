@@ -135,6 +135,7 @@ Findings judge_workload(const RuleInput& input) {
   check_lost_files(input, findings);
   if (check_extension_cuda(input, findings)) {
     check_visual_cpp(input, findings);
+    check_unknown_path(input, findings);
     check_missing_libraries(input, findings);
     check_missing_symbols(input, findings);
     check_extension_release(input, findings);

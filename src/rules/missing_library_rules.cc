@@ -243,8 +243,10 @@ void report_absence(const RuleInput& input, Absence absence, FailureImpact need,
   if (!first.searched.empty() && !mentions(first.name, "/")) {
     std::string target = input.stack().target.empty() ? "" : " " + shell_quoted(input.stack().target);
     if (input.stack().is_image) target += " --root IMAGE";
-    finding.evidence.push_back({"searched", formatted("{} places; `gpuvet why {}` lists them", first.searched.size(),
-                                                      shell_quoted(first.name) + target)});
+    finding.evidence.push_back(
+        {"searched", formatted("{}; `gpuvet why {}` lists them",
+                               first.searched.size() == 1 ? "1 place" : formatted("{} places", first.searched.size()),
+                               shell_quoted(first.name) + target)});
   }
   finding.fixes = fixes_for(input, absence, failures);
 }
@@ -258,7 +260,7 @@ void check_missing_libraries(const RuleInput& input, Findings& findings) {
     const bool is_absent = failure.kind == LoadFailure::Kind::not_found;
     const bool is_the_drivers = is_absent && (is_driver_library(failure.name) ||
                                               (part_of(failure.name) == "libcuda" && input.machine().gpus.empty()));
-    if (is_the_drivers || is_about_visual_cpp(input, failure)) continue;
+    if (is_the_drivers || is_about_visual_cpp(input, failure) || depends_on_unknown_path(input, failure)) continue;
     if (is_absent && may_come_from_elsewhere(input, failure)) {
       unseen.push_back(&failure);
     } else if (is_absent || failure.kind == LoadFailure::Kind::invalid_file) {

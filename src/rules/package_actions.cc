@@ -9,7 +9,8 @@ namespace {
 using Verb = PackageAction::Verb;
 
 std::string python_of(const Stack& stack) {
-  return stack.environment && !stack.environment->python.empty() ? stack.environment->python : "python3";
+  if (stack.environment && !stack.environment->python.empty()) return stack.environment->python;
+  return stack.platform.os == Os::windows ? "python" : "python3";
 }
 
 // uv makes environments without pip, and pip can change those that uv filled.

@@ -32,6 +32,9 @@ void check_visual_cpp(const RuleInput& input, Findings& findings);
 bool is_about_visual_cpp(const RuleInput& input, const LoadFailure& failure);
 /// Says which error Windows gives, since that names the DLL that was opened and not the one at fault.
 void add_windows_error(const LoadFailure& failure, Finding& finding);
+/// A DLL that is at hand, where the PATH that decides whether it loads is not. `check_unknown_path` reports those.
+bool depends_on_unknown_path(const RuleInput& input, const LoadFailure& failure);
+void check_unknown_path(const RuleInput& input, Findings& findings);
 void note_unseen_windows(const Stack& stack, Findings& findings);
 void check_missing_symbols(const RuleInput& input, Findings& findings);
 void check_cudnn(const RuleInput& input, Findings& findings);

@@ -60,7 +60,7 @@ void add_windows_error(const LoadFailure& failure, Finding& finding) {
   const int number = is_absent ? 126 : failure.kind == LoadFailure::Kind::missing_symbol ? 127 : 193;
   if (!equal_but_for_case(failure.opened, name_of(failure.name)))
     finding.evidence.push_back(
-        {"it shows as", formatted("WinError {} about {}, which is itself sound", number, failure.opened)});
+        {"it shows as", formatted("WinError {}, which names {} instead", number, failure.opened)});
 }
 
 void check_visual_cpp(const RuleInput& input, Findings& findings) {
@@ -70,6 +70,32 @@ void check_visual_cpp(const RuleInput& input, Findings& findings) {
     failure.provider ? report_old_runtime(input, failure, findings) : absent.push_back(&failure);
   }
   if (!absent.empty()) report_absent_runtime(input, absent, findings);
+}
+
+bool depends_on_unknown_path(const RuleInput& input, const LoadFailure& failure) {
+  return input.stack().lacks_its_path && failure.kind == LoadFailure::Kind::not_found && !failure.ignores_path &&
+         failure.skipped.empty() && !failure.elsewhere.empty();
+}
+
+void check_unknown_path(const RuleInput& input, Findings& findings) {
+  Strings names;
+  Strings folders;
+  for (const LoadFailure& failure : input.workload().failures) {
+    if (!depends_on_unknown_path(input, failure) || failure.impact < FailureImpact::feature) continue;
+    add_once(names, failure.name);
+    add_once(folders, folder_of(failure.elsewhere.front().path));
+  }
+  if (names.empty()) return;
+  Finding& finding =
+      findings.add("needs-path", Severity::note,
+                   formatted("{} finds {} only if PATH leads there", input.build().label(), listed(names)));
+  Fix& fix = finding.fixes.emplace_back(Fix{"put the folders on PATH"});
+  for (const std::string& folder : folders) {
+    finding.evidence.push_back({"exists in", folder});
+    fix.actions.emplace_back(PrependFolder{"PATH", folder});
+  }
+  findings.cannot_check("the PATH of the Windows that will run it",
+                        "run gpuvet.exe there, or give it with --env PATH=...", true);
 }
 
 void note_unseen_windows(const Stack& stack, Findings& findings) {

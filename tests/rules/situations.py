@@ -2,7 +2,6 @@
 
 import json
 import os
-import struct
 
 from harness import compile_to, library, make_venv, site
 from samples import add_package
@@ -59,18 +58,6 @@ def cudnn_8(folder, **odd_versions):
 def bytes_in_section(section, content):
     """C source that puts these bytes into an ELF section."""
     return f'__attribute__((section("{section}"), aligned(8))) const char bytes[] = {{{str(list(content))[1:-1]}}};'
-
-
-def container(*targets, isa="7.0"):
-    """The GPU code of one source file, for targets such as "sm_75" (native) and "compute_75" (PTX of that ISA)."""
-    payload = b".text.f .entry f"  # gpuvet tells a kernel by the first word in native code, by the second in PTX.
-    major, minor = map(int, isa.split("."))
-    entries = b""
-    for target in targets:
-        kind, architecture = target.split("_")
-        header = (1 if kind == "compute" else 2, 72, len(payload), minor, major, int(architecture))
-        entries += struct.pack("<H2xIQ8xHHI40x", *header) + payload
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
 
 
 def gpu_code(*containers):

@@ -2,7 +2,8 @@
 
 from harness import check
 from rule_cases import rule
-from situations import T4, container, cuda_program, cudnn, gpu_code
+from samples import container
+from situations import T4, cuda_program, cudnn, gpu_code
 
 
 def built_for(folder, *targets, **options):

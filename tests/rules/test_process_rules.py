@@ -5,7 +5,8 @@ import pytest
 from harness import check, gpuvet, has_namespaces, library, site, without_privileges
 from processes import WAIT, opener, running
 from rule_cases import rule
-from situations import T4, add_torch, container, cudart, cudnn, empty_venv, gpu_code, run_path
+from samples import container
+from situations import T4, add_torch, cudart, cudnn, empty_venv, gpu_code, run_path
 
 
 def check_process(*command, **options):
