@@ -145,8 +145,8 @@ def add_wheel(site, name, version, files=(), requires=()):
     (metadata / "RECORD").write_text("".join(f"{file.relative_to(site)},,{file.stat().st_size}\r\n" for file in files))
 
 
-def add_onnxruntime(site, imports, module_imports=None, **options):
-    """As much of onnxruntime-gpu 1.22 as gpuvet reads. `imports` are those of its CUDA provider."""
+def add_onnxruntime(site, imports, module_imports=None, release="1.22.0", **options):
+    """As much of onnxruntime-gpu as gpuvet reads. `imports` are those of its CUDA provider."""
     capi = site / "onnxruntime/capi"
     files = [
         dll(
@@ -155,9 +155,9 @@ def add_onnxruntime(site, imports, module_imports=None, **options):
         dll(capi / "onnxruntime_providers_shared.dll"),
         dll(capi / "onnxruntime_providers_cuda.dll", imports),
     ]
-    (capi.parent / "__init__.py").write_text('__version__ = "1.22.0"\n')
+    (capi.parent / "__init__.py").write_text(f'__version__ = "{release}"\n')
     (capi / "build_and_package_info.py").write_text("cuda_version = '12.2'\n")
-    add_wheel(site, "onnxruntime-gpu", "1.22.0", files)
+    add_wheel(site, "onnxruntime-gpu", release, files)
 
 
 def add_windows_torch(site, release="2.6.0", cuda="12.4"):

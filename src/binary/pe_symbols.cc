@@ -7,6 +7,7 @@ namespace gpuvet {
 PeSymbols::PeSymbols(std::shared_ptr<const PeFile> file)
     : file_(std::move(file)), table_(file_->table(PeFile::Table::exports)) {
   if (table_.address != 0) exports_ = file_->pages().at<ExportHeader>(file_->offset_of(table_.address));
+  if (!file_->is_64_bit()) return;  // No CUDA program of today can load it.
   for (const PeFile::ImportList& list : file_->import_lists(PeFile::Table::imports)) add_imports(list);
 }
 
@@ -16,12 +17,11 @@ void PeSymbols::add_imports(const PeFile::ImportList& list) {
   if (list.names == 0) return;
   const PagedFile& pages = file_->pages();
   const VersionNeed& dll = dlls_.emplace_back(VersionNeed{list.dll, ""});
-  const std::uint64_t width = file_->is_64_bit() ? 8 : 4;
-  for (std::uint64_t at = file_->offset_of(list.names);; at += width) {
-    const std::uint64_t entry = file_->is_64_bit() ? pages.at<std::uint64_t>(at) : pages.at<std::uint32_t>(at);
+  for (std::uint64_t at = file_->offset_of(list.names);; at += sizeof(std::uint64_t)) {
+    const auto entry = pages.at<std::uint64_t>(at);
     if (entry == 0) return;
     if (imports_.size() == most_imports) throw Error("it imports more than a million functions");
-    const bool is_ordinal = (entry >> (8 * width - 1)) != 0;
+    const bool is_ordinal = (entry >> 63U) != 0;
     Import& symbol = imports_.emplace_back(
         is_ordinal ? std::string_view(ordinals_.emplace_back("#" + std::to_string(entry & 0xffffU)))
                    : pages.string_at(file_->offset_of(static_cast<std::uint32_t>(entry)) + hint_size));

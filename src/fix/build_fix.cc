@@ -279,8 +279,8 @@ std::optional<Fix> build_fix(const FixSimulator& simulator, const Finding& fault
   const Framework* framework = input.catalog().framework(input.build().id);
 
   // A build that bundles part of a cuDNN may lack the rest only because another framework holds that major back.
-  const bool needs_other_cudnn =
-      fault.rule == "not-installed" && fault.subject.component == "cudnn" && stack.has_files();
+  const bool needs_other_cudnn = fault.rule == "not-installed" && fault.subject.component == "cudnn" &&
+                                 stack.has_files() && input.catalog().component_of_file(fault.files.front()) != nullptr;
   if (framework == nullptr || (!info_of(fault.code).another_build_helps && !needs_other_cudnn) ||
       stack.platform.cpu != Cpu::x86_64)
     return std::nullopt;

@@ -43,7 +43,7 @@ Loaded* WindowsLinkMap::find(const std::string& name, const Loaded* requester, C
   const std::string key = lowered(name_of(name));
   if (Loaded* present = mentions(name, "/") ? nullptr : find_loaded(key)) return present;
   LinkError error = {.name = name, .requester = place_of(requester), .opened = call.opened};
-  error.ignores_path = call.search == DllSearch::secure;
+  error.ignores_path = search_.skips_path(call.search);
   error.searched = search_.places(name, call.search, call.beside);
   if (!mentions(name, "/")) sought_[key] = error.searched;
   for (const Place& place : error.searched) {

@@ -13,6 +13,7 @@ WindowsSearch::WindowsSearch(Inventory& inventory, const Scenario& scenario, con
       scenario_(&scenario),
       catalog_(&catalog),
       program_folders_(std::move(own_folders)),
+      is_packaged_(any(program_folders_, [](const std::string& folder) { return mentions(folder, "/WindowsApps/"); })),
       added_(scenario.dll_folders),
       path_(folders_on_windows_path(scenario)) {}
 
@@ -61,11 +62,11 @@ std::vector<Place> WindowsSearch::places(const std::string& name, DllSearch sear
   const Component* component = catalog_->component_of_file(name);
   // NVIDIA's libraries take the driver from the system alone.
   const bool is_driver = component != nullptr && component->id == "driver";
-  const bool is_secure = search == DllSearch::secure;
+  const bool is_secure = skips_path(search);
   if (!is_driver) {
     if (search != DllSearch::standard) add({beside}, FoundBy::beside);
     // The altered search takes the DLL's folder in the place of the program's.
-    if (search != DllSearch::altered || beside.empty()) add(program_folders_, FoundBy::program_folder);
+    if (is_secure || search != DllSearch::altered || beside.empty()) add(program_folders_, FoundBy::program_folder);
     if (is_secure) add(added_, FoundBy::dll_directory);
     add({set_}, FoundBy::dll_directory);
   }

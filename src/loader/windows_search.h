@@ -13,6 +13,8 @@ class WindowsSearch {
   void set_program(const std::string& program);
   void change(SearchChange change, const std::string& folder);
 
+  /// A program from the Microsoft Store searches securely, whatever it asks for.
+  [[nodiscard]] bool skips_path(DllSearch search) const { return is_packaged_ || search == DllSearch::secure; }
   /// `beside` is the folder of the DLL that is being opened by its path, if one is.
   [[nodiscard]] std::vector<Place> places(const std::string& name, DllSearch search, const std::string& beside) const;
   /// `path` with its last part in the case that the disk has.
@@ -26,6 +28,7 @@ class WindowsSearch {
   const Catalog* catalog_;
   Strings program_folders_;
   bool knows_program_ = false;
+  bool is_packaged_;
   Strings added_;    ///< By AddDllDirectory, the last first.
   std::string set_;  ///< By SetDllDirectory.
   Strings path_;

@@ -11,9 +11,9 @@ namespace {
 
 std::string with_backslashes(std::string_view path) { return replaced(path, "/", "\\"); }
 
-// C:/Users, //server/share and WSL's /mnt/c/Users. Any other text, such as a URL, stays as it is.
+// C:/Users, //server/share WSL's /mnt/c/Users and Wine's drive_c/Users. Any other text, such as a URL, stays as it is.
 std::string windows_path(const std::string& text) {
-  static const Pattern path(R"(^(--[\w-]+=)?(?:([A-Za-z]):/|/mnt/([a-z])(?:/|$)|(//))(.*?)/*$)");
+  static const Pattern path(R"(^(--[\w-]+=)?(?:([A-Za-z]):/|(?:/[^/]+)*?/(?:mnt/|drive_)([a-z])(?:/|$)|(//))(.*?)/*$)");
   const std::optional<Strings> parts = path.first_in(text);
   if (!parts) return text;
   const std::string drive = (*parts)[2] + (*parts)[3];
@@ -66,7 +66,8 @@ class WindowsActions {
     if (action.words.empty() || is_linux_program(action.words.front().text)) return false;
     for (Word& word : action.words) word = windows_word(word);
     // cmd would take a slash in a relative path for the start of an option.
-    action.words.front().text = with_backslashes(action.words.front().text);
+    if (std::string& program = action.words.front().text; !program.starts_with('/'))
+      program = with_backslashes(program);
     list_.emplace_back(std::move(action));
     return true;
   }

@@ -88,14 +88,14 @@ def test_an_earlier_toolkit_on_path_shadows_the_right_cudnn(tmp_path, drive, ven
     cudnn_dlls(add_toolkit(drive, "12.4"))
     cudnn_dlls(add_toolkit(drive, "11.8"), cuda=11080)
     report = check_with_replay(tmp_path, venv, *GPU, *on_path("11.8", "12.4"))
-    assert report.faults == ["library-shadowed"]
+    assert report.faults == ["library-shadowed", "cuda-major-mismatch"]
     assert rf"{TOOLKITS}\v12.4\bin;" in report.command_of("library-shadowed")
     assert check(venv, *GPU, *on_path("12.4", "11.8")).verdict == "ok"
 
 
 def test_cudnn_8_without_zlib(drive):
     site = windows_python(drive / "Python311")
-    add_onnxruntime(site, {"cudnn64_8.dll": ["cudnnCreate"]})
+    add_onnxruntime(site, {"cudnn64_8.dll": ["cudnnCreate"]}, release="1.17.1")
     folder = cudnn_dlls(add_toolkit(drive, "12.4"), "8.8.1", 12000).parent
     dll(folder / "cudnn_cnn_infer64_8.dll", {"zlibwapi.dll": [20]}, version="8.8.1")
     report = check(drive / "Python311", *GPU, *on_path("12.4"))
@@ -154,7 +154,7 @@ def test_the_cpu_torch_of_pypi_in_comfyui(drive):
     report = check(python.parent, *GPU)
     assert "PyPI" in report.text_of("cpu-only-build")
     command = report.command_of("cpu-only-build")
-    assert r"C:\ComfyUI_windows_portable\python_embeded\python.exe -m pip install" in command
+    assert r'"C:\ComfyUI_windows_portable\python_embeded\python.exe" -m pip install' in command
     assert "torch==2.6.0+cu12" in command
     assert "nvidia-" not in command
 
@@ -162,10 +162,11 @@ def test_the_cpu_torch_of_pypi_in_comfyui(drive):
 def test_an_extension_for_another_torch_gives_winerror_127(tmp_path, drive):
     site = windows_python(drive / "py")
     add_windows_torch(site)
+    runtime = {"cudart64_12.dll": ["cudaMalloc"]}
     module = site / "ext/_C.cp311-win_amd64.pyd"
-    add_wheel(site, "ext", "1.0", [dll(module, {"c10.dll": ["old"]}, gpu_code=container("sm_89"))], ["torch"])
+    add_wheel(site, "ext", "1.0", [dll(module, {"c10.dll": ["old"]} | runtime, gpu_code=container("sm_89"))], ["torch"])
     assert check_with_replay(tmp_path, drive / "py", *GPU).verdict == "ok"
-    dll(module, {"c10.dll": ["new"]}, gpu_code=container("sm_89"))
+    dll(module, {"c10.dll": ["new"]} | runtime, gpu_code=container("sm_89"))
     report = check_with_replay(tmp_path, drive / "py", *GPU)
     assert (report.verdict, report.faults) == ("broken", ["abi-mismatch"])
     assert "WinError 127" in report.text_of("abi-mismatch")

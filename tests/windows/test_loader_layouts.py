@@ -47,7 +47,7 @@ source = "toy"
 certainty = "confirmed"
 windows_load = [
   {{ change = "add-dll-directory", open = "{added}" }},
-  {{ change = "set-dll-directory", open = {set} }},
+  {{ change = "set-dll-directory", open = "{set}" }},
   {{ open = "{first}", search = "{search}" }},
 ]
 [sources]
@@ -98,7 +98,7 @@ def lay_out(seed, root, shared):
 def predicted(python, own, first, search, sets_folder):
     catalog = own["elsewhere"].parent / "catalog"
     catalog.mkdir()
-    values = {"added": own["added"], "set": json.dumps([str(own["set"])] if sets_folder else [])}
+    values = {"added": own["added"], "set": own["set"] if sets_folder else "{env:UNSET}"}
     (catalog / "toy.toml").write_text(CATALOG.format(first=first, search=search, **values))
     options = ["--catalog", catalog, "--env", f"PATH={own['path1']};{own['path2']}"]
     lookups = gpuvet_json("why", "cudnn", python, *options, cwd=own["working"])["lookups"]
