@@ -16,9 +16,10 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
 if(WIN32)
-  set(other_system posix)
+  # The named files are the parts of `bundle`.
+  set(for_other_system "_posix|/apply/(depend|manylinux|stage|vendor|wheel_mark|write_zip)")
 else()
-  set(other_system win32)
+  set(for_other_system _win32)
 endif()
 
 # add_parts(TARGET KIND FOLDER...). Each folder of src is compiled as one unit, which reads the standard headers once
@@ -27,7 +28,7 @@ function(add_parts target kind)
   add_library(${target} ${kind})
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
-    list(FILTER sources EXCLUDE REGEX "_${other_system}[.]cc$")
+    list(FILTER sources EXCLUDE REGEX "(${for_other_system})[.]cc$")
     target_sources(${target} PRIVATE ${sources})
     list(FILTER sources EXCLUDE REGEX "/(util/(json|toml|format)|os/squashfs_posix|cli/command_line)[.]cc$")
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})

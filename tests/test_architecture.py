@@ -8,7 +8,7 @@ from harness import BUILD, ROOT, gpuvet_json, run
 # All that the core may take from the C library: memory, text, numbers, locks and the C++ runtime. fmt's failed
 # assertion prints and aborts.
 HARMLESS_C = re.compile(
-    r"(__)?(mem|str)(?!error)[a-z]+(_chk)?|bcmp|free|fnmatch|(is|to)(alnum|alpha|digit|space|lower|upper)|__ctype_\w+"
+    r"(__)?(mem|str)(?!error)[a-z]+(_chk)?|bcmp|free|(is|to)(alnum|alpha|digit|space|lower|upper)|__ctype_\w+"
     r"|l*abs|ceil|ldexp|frexp|(__)?v?snprintf(_chk)?|__isoc\d+_strto\w+|__u?(div|mod|divmod)ti\d|localeconv"
     r"|(new|use)locale|pthread_(once|mutex_(un)?lock)|__pthread_key_create|__once_proxy|__libc_single_threaded"
     r"|__cxa_\w+|__gxx_\w+|_Unwind_Resume|__(dso_handle|dynamic_cast|errno_location|tls_get_addr|stack_chk_fail)"

@@ -108,7 +108,9 @@ def _each(option: str, values: _Names) -> List[str]:
 
 
 def _words(options: _Names) -> List[str]:
-    return shlex.split(options) if isinstance(options, str) else list(options or ())
+    if not isinstance(options, str):
+        return list(options or ())
+    return shlex.split(options.replace("\\", "\\\\") if os.name == "nt" else options)
 
 
 def _common(gpu: _Names, driver: Union[str, int, None], catalog: Optional[_Path]) -> List[str]:

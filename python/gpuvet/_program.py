@@ -10,8 +10,12 @@ class Error(Exception):
 def program() -> str:
     """The path of this installation's `gpuvet`. PATH is not asked: it may lack it, or hold another version."""
     packages = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    # First for `pip install --target`, then for PREFIX/lib/pythonX.Y/site-packages.
-    places = [os.path.normpath(os.path.join(packages, folder, "gpuvet")) for folder in ("bin", "../../../bin")]
+    # First for `pip install --target`, then for a prefix, and on Windows last for `pip install --user`.
+    if os.name == "nt":
+        names = ["bin/gpuvet.exe", "../../Scripts/gpuvet.exe", "../Scripts/gpuvet.exe"]
+    else:
+        names = ["bin/gpuvet", "../../../bin/gpuvet"]
+    places = [os.path.normpath(os.path.join(packages, name)) for name in names]
     for path in places:
         if os.path.isfile(path):
             return path

@@ -199,10 +199,35 @@ add_later_project(libzip
   OFF BUILD_DOC BUILD_EXAMPLES BUILD_OSSFUZZ BUILD_REGRESS BUILD_TOOLS ENABLE_BZIP2 ENABLE_COMMONCRYPTO ENABLE_GNUTLS
       ENABLE_LZMA ENABLE_MBEDTLS ENABLE_OPENSSL ENABLE_WINDOWS_CRYPTO ENABLE_ZSTD)
 
-add_later_project(libarchive
-  DEPENDS libzstd_static liblzma bzip2
-  OFF ENABLE_ACL ENABLE_CAT ENABLE_CNG ENABLE_CPIO ENABLE_EXPAT ENABLE_LIBB2 ENABLE_LIBXML2 ENABLE_LZ4 ENABLE_OPENSSL
-      ENABLE_PCRE2POSIX ENABLE_PCREPOSIX ENABLE_TAR ENABLE_TEST ENABLE_UNZIP ENABLE_WIN32_XMLLITE ENABLE_XATTR
-  ARGS "-DZSTD_INCLUDE_DIR=${prefix}/include" -DZSTD_LIBRARY=$<TARGET_FILE:libzstd_static>
-       "-DLIBLZMA_INCLUDE_DIR=${prefix}/include" -DLIBLZMA_LIBRARY=$<TARGET_FILE:liblzma>
-       "-DBZIP2_INCLUDE_DIR=${prefix}/include" -DBZIP2_LIBRARIES=$<TARGET_FILE:bzip2>)
+if(WIN32)
+  # libarchive's own project would take minutes to test MinGW's headers and to build what gpuvet never calls.
+  set(config "#define __LIBARCHIVE_CONFIG_H_INCLUDED 1\n#define SIZEOF_WCHAR_T 2\n")
+  foreach(type gid_t id_t uid_t)
+    string(APPEND config "#define ${type} short\n")
+  endforeach()
+  foreach(feature BZLIB_H CTYPE_H DECL_INT32_MAX DECL_INT32_MIN DECL_INT64_MAX DECL_INT64_MIN DECL_INTMAX_MAX
+                  DECL_INTMAX_MIN DECL_SIZE_MAX DECL_SSIZE_MAX DECL_UINT32_MAX DECL_UINT64_MAX DECL_UINTMAX_MAX EILSEQ
+                  ERRNO_H FCNTL_H INTTYPES_H IO_H LIBBZ2 LIBLZMA LIBZ LIBZSTD LIMITS_H LOCALE_H LZMA_H MBRTOWC MEMMOVE
+                  SETLOCALE STDINT_H STDIO_H STDLIB_H STRING_H SYS_STAT_H SYS_TYPES_H TIME_H UNISTD_H WCHAR_H WCRTOMB
+                  WCSCPY WCSLEN WMEMCMP WMEMCPY WMEMMOVE ZLIB_H ZSTD_H)
+    string(APPEND config "#define HAVE_${feature} 1\n")
+  endforeach()
+  file(WRITE "${libarchive_DIR}/libarchive/config.h" "${config}")
+  set(archive_files acl check_magic entry entry_sparse entry_xattr read read_support_filter_bzip2
+                    read_support_filter_gzip read_support_filter_xz read_support_filter_zstd read_support_format_tar
+                    random string string_sprintf time util virtual windows)
+  list(TRANSFORM archive_files REPLACE .+ "${libarchive_DIR}/libarchive/archive_\\0.c")
+  add_library(tar_reader STATIC ${archive_files})
+  target_include_directories(tar_reader PRIVATE "${prefix}/include")
+  target_compile_definitions(tar_reader PRIVATE HAVE_CONFIG_H LIBARCHIVE_STATIC LZMA_API_STATIC)
+  add_archive(libarchive tar_reader)
+  add_headers("${libarchive_DIR}/libarchive/archive.h" "${libarchive_DIR}/libarchive/archive_entry.h")
+else()
+  add_later_project(libarchive
+    DEPENDS libzstd_static liblzma bzip2
+    OFF ENABLE_ACL ENABLE_CAT ENABLE_CNG ENABLE_CPIO ENABLE_EXPAT ENABLE_LIBB2 ENABLE_LIBXML2 ENABLE_LZ4 ENABLE_OPENSSL
+        ENABLE_PCRE2POSIX ENABLE_PCREPOSIX ENABLE_TAR ENABLE_TEST ENABLE_UNZIP ENABLE_WIN32_XMLLITE ENABLE_XATTR
+    ARGS "-DZSTD_INCLUDE_DIR=${prefix}/include" -DZSTD_LIBRARY=$<TARGET_FILE:libzstd_static>
+         "-DLIBLZMA_INCLUDE_DIR=${prefix}/include" -DLIBLZMA_LIBRARY=$<TARGET_FILE:liblzma>
+         "-DBZIP2_INCLUDE_DIR=${prefix}/include" -DBZIP2_LIBRARIES=$<TARGET_FILE:bzip2>)
+endif()

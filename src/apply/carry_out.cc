@@ -3,6 +3,7 @@
 #include "collect/packages.h"
 #include "os/disk.h"
 #include "os/foreground.h"
+#include "os/this_process.h"
 #include "os/writing.h"
 #include "util/data_file.h"
 #include "util/error.h"
@@ -31,6 +32,13 @@ Strings reach_of(const Change& change, const Environment& environment, const Ins
   if (environment.installer == Installer::conda && is_inside(environment.site, environment.prefix))
     return {environment.prefix};
   Strings roots = {environment.site, tools.folder};
+  if (this_platform().os == Os::windows) {
+    // PREFIX/Lib/site-packages, or the user's Python/Python311/site-packages with Scripts beside it.
+    for (const char* name :
+         {"../../Scripts", "../../Include", "../../Library", "../../bin", "../../etc", "../../share", "../Scripts"})
+      roots.push_back(normalized(path_in(environment.site, name)));
+    return roots;
+  }
   // Outside a venv, share is large and mostly belongs to other programs.
   const bool is_venv = FileSystem(disk()).exists(path_in(environment.prefix, "pyvenv.cfg"));
   for (const char* name : {"bin", "etc", "include", is_venv ? "share" : "share/man"})

@@ -28,10 +28,10 @@ class Journal {
  private:
   void lock();
   [[nodiscard]] std::int64_t latest_number() const;
-  [[nodiscard]] std::filesystem::path latest() const { return folder_ / std::to_string(latest_number()); }
+  [[nodiscard]] std::string latest() const { return folder_ + "/" + std::to_string(latest_number()); }
   Undone take_back_latest(const Authorship& authorship);
 
-  std::filesystem::path folder_;
+  std::string folder_;
   Descriptor lock_;
 };
 

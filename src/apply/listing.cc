@@ -1,10 +1,10 @@
 #include "apply/listing.h"
 
-#include <sys/stat.h>
-
-#include <fstream>
 #include <sstream>
 
+#include "files/file_system.h"
+#include "os/disk.h"
+#include "os/on_disk.h"
 #include "os/writing.h"
 #include "util/error.h"
 #include "util/format.h"
@@ -12,26 +12,13 @@
 
 namespace gpuvet {
 
-namespace fs = std::filesystem;
+bool FileState::is_file() const { return (mode & on_disk::type_bits) == on_disk::file_type; }
+bool FileState::is_folder() const { return (mode & on_disk::type_bits) == on_disk::folder_type; }
+bool FileState::is_link() const { return (mode & on_disk::type_bits) == on_disk::link_type; }
 
-bool FileState::is_file() const { return S_ISREG(mode); }
-bool FileState::is_folder() const { return S_ISDIR(mode); }
-bool FileState::is_link() const { return S_ISLNK(mode); }
-
-FileState state_at(const fs::path& path) {
-  constexpr std::int64_t nanoseconds = 1'000'000'000;
-  struct stat status {};
-  if (lstat(path.c_str(), &status) != 0) {
-    // A failing disk or server must not look like a deletion.
-    if (errno == ENOENT || errno == ENOTDIR || errno == EACCES) return {};
-    throw fs::filesystem_error("", path, {errno, std::generic_category()});
-  }
-  FileState state = {status.st_mode, static_cast<std::uint64_t>(status.st_size),
-                     status.st_mtim.tv_sec * nanoseconds + status.st_mtim.tv_nsec};
-  state.id = {status.st_dev, status.st_ino};
-  std::error_code vanished;
-  if (state.is_link()) state.content = fs::read_symlink(path, vanished);
-  return state;
+FileState state_at(const std::string& path) {
+  on_disk::Entry entry = on_disk::entry_at(path);
+  return {entry.mode, entry.size, entry.modified, std::move(entry.link_target), false, entry.id};
 }
 
 const FileState& state_in(const Listing& listing, const std::string& key) {
@@ -40,18 +27,18 @@ const FileState& state_in(const Listing& listing, const std::string& key) {
   return found == listing.end() ? absent : found->second;
 }
 
-void add_tree(const fs::path& path, const std::string& key, const std::vector<fs::path>& skipped, Listing& listing) {
+void add_tree(const std::string& path, const std::string& key, const Strings& skipped, Listing& listing) {
   const FileState state = state_at(path);
   if (!state.exists() || (state.is_folder() && contains(skipped, path))) return;
   listing[key] = state;
   if (!state.is_folder()) return;
   Strings names;
-  std::error_code error;
-  for (const fs::directory_entry& entry :
-       fs::directory_iterator(path, fs::directory_options::skip_permission_denied, error))
-    names.push_back(entry.path().filename());
-  if (error && state_at(path).is_folder()) throw fs::filesystem_error("", path, error);
-  for (const std::string& name : names) add_tree(path / name, key + "/" + name, skipped, listing);
+  try {
+    names = on_disk::names_in(path);
+  } catch (const FileError&) {
+    if (state_at(path).is_folder()) throw;
+  }
+  for (const std::string& name : names) add_tree(path_in(path, name), key + "/" + name, skipped, listing);
 }
 
 void write_listing(const std::string& path, const Listing& listing) {
@@ -64,8 +51,9 @@ void write_listing(const std::string& path, const Listing& listing) {
 }
 
 Listing read_listing(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error("cannot read " + path);
+  const std::optional<std::string> text = FileSystem(disk()).read_text(path, disk().status(path).size);
+  if (!text) throw Error("cannot read " + path);
+  std::istringstream file(*text);
   Listing listing;
   for (std::string key, numbers; std::getline(file, key, '\0');) {
     FileState& state = listing[key];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 
 #include "files/file.h"
@@ -31,14 +30,13 @@ struct FileState {
 /// States by path. A folder sorts before what is in it.
 using Listing = std::map<std::string, FileState>;
 
-FileState state_at(const std::filesystem::path& path);
+FileState state_at(const std::string& path);
 /// An absent state for a key that is not there.
 const FileState& state_in(const Listing& listing, const std::string& key);
 
 /// Adds `path` as `key`, and all below it but `skipped` as `key/...`. What vanishes meanwhile or may not be read is
 /// left out.
-void add_tree(const std::filesystem::path& path, const std::string& key,
-              const std::vector<std::filesystem::path>& skipped, Listing& listing);
+void add_tree(const std::string& path, const std::string& key, const Strings& skipped, Listing& listing);
 
 /// The file has three fields for each path, each ended by a zero byte, since a name may hold any other. Both throw
 /// Error.

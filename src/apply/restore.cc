@@ -1,50 +1,45 @@
 #include "apply/restore.h"
 
-#include <sys/stat.h>
-
 #include <array>
 #include <ctime>
+#include <random>
 
-#include "util/error.h"
+#include "os/on_disk.h"
 #include "util/format.h"
 #include "util/path.h"
 
 namespace gpuvet {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// The folder that one undo moves doubtful files to. It is made when the first arrives.
 class KeptFiles {
  public:
-  KeptFiles(fs::path parent, Undone& undone) : parent_(std::move(parent)), undone_(&undone) {}
+  KeptFiles(std::string parent, Undone& undone) : parent_(std::move(parent)), undone_(&undone) {}
 
-  void move_in(const fs::path& path) {
-    const fs::path place = place_for(path, "");
-    std::error_code error;
-    fs::rename(path, place, error);
-    if (error == std::errc::cross_device_link) {
-      fs::copy(path, place, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
-      fs::remove_all(path);
-    } else if (error && state_at(path).exists()) {
-      throw fs::filesystem_error("", path, error);
+  void move_in(const std::string& path) {
+    const std::string place = place_for(path, "");
+    try {
+      on_disk::move(path, place);
+    } catch (const FileError&) {
+      if (state_at(path).exists()) throw;
     }
   }
 
   /// For a version of `path` that only the record still has.
-  void link_in(const fs::path& version, const fs::path& path) {
-    fs::create_hard_link(version, place_for(path, "overwritten"));
+  void link_in(const std::string& version, const std::string& path) {
+    on_disk::create_hard_link(version, place_for(path, "overwritten"));
   }
 
  private:
-  fs::path place_for(const fs::path& path, const char* subfolder) {
+  std::string place_for(const std::string& path, const char* subfolder) {
     if (undone_->leftovers.empty()) undone_->leftovers = make_folder();
     undone_->kept.push_back(path);
-    const fs::path environment = parent_.parent_path().parent_path();
-    const bool is_near = is_inside(path.string(), environment.string());
-    std::string place = fs::path(undone_->leftovers) / subfolder /
-                        (is_near ? path.lexically_relative(environment) : path.relative_path());
-    fs::create_directories(folder_of(place));
+    const std::string environment = folder_of(folder_of(parent_));
+    // A drive's colon cannot be part of a name.
+    const std::string from_top = replaced(root_of(path), ":", "") + path.substr(root_of(path).size());
+    std::string place = path_in(undone_->leftovers, subfolder) +
+                        rooted(is_inside(path, environment) ? relative_to(environment, path) : from_top);
+    on_disk::create_folders(folder_of(place));
     while (state_at(place).exists()) place += '~';
     return place;
   }
@@ -52,37 +47,38 @@ class KeptFiles {
   [[nodiscard]] std::string make_folder() const {
     std::array<char, 32> name{};
     const std::time_t now = std::time(nullptr);
-    std::tm day{};
-    static_cast<void>(std::strftime(name.data(), name.size(), "%Y-%m-%d-XXXXXX", localtime_r(&now, &day)));
-    fs::create_directories(parent_);
-    std::string folder = parent_ / name.data();
-    if (mkdtemp(folder.data()) == nullptr) throw Error("cannot write to " + parent_.string());
-    return folder;
+    static_cast<void>(std::strftime(name.data(), name.size(), "%Y-%m-%d", std::localtime(&now)));
+    on_disk::create_folders(parent_);
+    for (std::random_device random;;) {
+      constexpr std::uint32_t only_for_owner = 0700;
+      std::string folder = formatted("{}/{}-{:06x}", parent_, name.data(), random() >> 8U);
+      if (on_disk::create_folder(folder, only_for_owner)) return folder;
+    }
   }
 
-  fs::path parent_;
+  std::string parent_;
   Undone* undone_;
 };
 
-void remove_bytecode_in(const fs::path& cache) {
+void remove_bytecode_in(const std::string& cache) {
   Listing files;
-  if (cache.filename() == "__pycache__") add_tree(cache, cache, {}, files);
+  if (name_of(cache) == "__pycache__") add_tree(cache, cache, {}, files);
   for (const auto& [path, state] : files) {
-    if (state.is_file() && is_bytecode(path)) fs::remove(path);
+    if (state.is_file() && is_bytecode(path)) on_disk::remove(path);
   }
 }
 
 class Restorer {
  public:
-  Restorer(const UndoRecord& record, const fs::path& kept, Undone& undone)
+  Restorer(const UndoRecord& record, const std::string& kept, Undone& undone)
       : record_(&record), kept_(kept, undone), undone_(&undone) {}
 
   // `found` is the state that was judged, which may be seconds old.
   void clear(const std::string& key, const FileState& found) {
-    const fs::path path = record_->live_path(key);
+    const std::string path = record_->live_path(key);
     const FileState link = state_at(record_->link_path(key));
     if (record_->was_written_in_place(key) && !is_bytecode(key)) {
-      const bool has_copy = fs::exists(record_->copy_path(key));
+      const bool has_copy = state_at(record_->copy_path(key)).exists();
       if (!has_copy) undone_->not_restored.push_back(path);
       if (!has_copy && found.id == link.id) return;
       if (has_copy && found.id != link.id) kept_.link_in(record_->link_path(key), path);
@@ -92,7 +88,7 @@ class Restorer {
     if (found.is_folder()) return clear_folder(path, found, record_->before(key).exists());
     const FileState now = state_at(path);
     if (found.is_from_fix && now.id == found.id && now.has_stamp_of(found)) {
-      fs::remove(path);
+      on_disk::remove(path);
     } else if (now.exists()) {
       kept_.move_in(path);
     }
@@ -100,7 +96,7 @@ class Restorer {
 
   void put_back(const std::string& key, const FileState& found) {
     const FileState& earlier = record_->before(key);
-    const fs::path path = record_->live_path(key);
+    const std::string path = record_->live_path(key);
     // What is there is either restored already, or was saved a moment ago. The record is about to be deleted.
     const FileState now = state_at(path);
     if (!earlier.exists() || record_->is_as_before(key, now) ||
@@ -108,16 +104,16 @@ class Restorer {
       return;
     if (now.is_folder() && earlier.is_folder()) {
       // The installer has made it anew, under today's umask.
-      if (found.is_from_fix) new_folders_.emplace_back(path, earlier.mode & ALLPERMS);
+      if (found.is_from_fix) new_folders_.emplace_back(path, earlier.mode);
       return;
     }
     if (now.exists()) kept_.move_in(path);
-    fs::create_directories(path.parent_path());
+    on_disk::create_folders(folder_of(path));
     if (earlier.is_folder()) {
-      fs::create_directory(path);
-      new_folders_.emplace_back(path, earlier.mode & ALLPERMS);
+      on_disk::create_folder(path);
+      new_folders_.emplace_back(path, earlier.mode);
     } else if (earlier.is_link()) {
-      fs::create_symlink(earlier.content, path);
+      on_disk::create_link(earlier.content, path, earlier.mode);
     } else {
       put_file_back(key, path);
     }
@@ -126,45 +122,42 @@ class Restorer {
   // Last, since a folder may have been read-only.
   void restore_folder_modes() const {
     std::for_each(new_folders_.rbegin(), new_folders_.rend(),
-                  [](const auto& folder) { fs::permissions(folder.first, static_cast<fs::perms>(folder.second)); });
+                  [](const auto& folder) { on_disk::set_mode(folder.first, folder.second); });
   }
 
  private:
   // One that still holds something of the user's stays, unless a file has to take its place.
-  void clear_folder(const fs::path& path, const FileState& found, bool is_in_the_way) {
+  void clear_folder(const std::string& path, const FileState& found, bool is_in_the_way) {
     if (!state_at(path).is_folder()) return;
-    std::error_code not_empty;
     remove_bytecode_in(path);
-    if (state_at(path / "__pycache__").is_folder()) {
-      remove_bytecode_in(path / "__pycache__");
-      fs::remove(path / "__pycache__", not_empty);
+    if (state_at(path + "/__pycache__").is_folder()) {
+      remove_bytecode_in(path + "/__pycache__");
+      succeeds([&] { on_disk::remove(path + "/__pycache__"); });
     }
-    if (!fs::is_empty(path) ? is_in_the_way : !found.is_from_fix) return kept_.move_in(path);
-    fs::remove(path, not_empty);
+    if (!on_disk::names_in(path).empty() ? is_in_the_way : !found.is_from_fix) return kept_.move_in(path);
+    succeeds([&] { on_disk::remove(path); });
   }
 
   // A file appears whole or not at all, and never over another.
-  void put_file_back(const std::string& key, const fs::path& path) {
-    const bool uses_copy = record_->was_written_in_place(key) && fs::exists(record_->copy_path(key));
-    const fs::path source = uses_copy ? record_->copy_path(key) : record_->link_path(key);
+  void put_file_back(const std::string& key, const std::string& path) {
+    const bool uses_copy = record_->was_written_in_place(key) && state_at(record_->copy_path(key)).exists();
+    const std::string source = uses_copy ? record_->copy_path(key) : record_->link_path(key);
     if (!state_at(source).exists()) return undone_->not_restored.push_back(path);
-    std::error_code no_link;
-    fs::create_hard_link(source, path, no_link);
-    if (!no_link) return;
-    const fs::path draft = path.parent_path() / ".gpuvet-restoring";
-    fs::remove(draft);
-    copy_exactly(source, draft);
+    if (succeeds([&] { on_disk::create_hard_link(source, path); })) return;
+    const std::string draft = folder_of(path) + "/.gpuvet-restoring";
+    on_disk::remove(draft);
+    on_disk::copy_exactly(source, draft);
     if (state_at(path).exists()) kept_.move_in(path);
-    fs::rename(draft, path);
+    on_disk::rename(draft, path);
   }
 
   const UndoRecord* record_;
   KeptFiles kept_;
   Undone* undone_;
-  std::vector<std::pair<fs::path, std::uint32_t>> new_folders_;
+  std::vector<std::pair<std::string, std::uint32_t>> new_folders_;
 };
 
-bool is_as_left(const FileState& now, const FileState& left, const fs::path& path) {
+bool is_as_left(const FileState& now, const FileState& left, const std::string& path) {
   if (now.is_folder()) return left.is_folder();
   if (now.mode != left.mode) return false;
   if (!now.is_file()) return now.content == left.content;
@@ -173,18 +166,15 @@ bool is_as_left(const FileState& now, const FileState& left, const fs::path& pat
 
 }  // namespace
 
-std::string message_of(const fs::filesystem_error& error) {
-  return formatted("{}: {}", error.path1().string(), lowered(error.code().message()));
-}
-
 Listing changes_still_in_place(const UndoRecord& record, const Listing& now) {
   Listing changes;
   Strings conflicts;
   for (const auto& [key, left] : *record.after()) {
     FileState& found = changes[key] = state_in(now, key);
-    const fs::path path = record.live_path(key);
+    const std::string path = record.live_path(key);
     // Without a copy there is nothing to put in the place of a file that is written into.
-    const bool is_only_version = found.id == state_at(record.link_path(key)).id && !fs::exists(record.copy_path(key));
+    const bool is_only_version =
+        found.id == state_at(record.link_path(key)).id && !state_at(record.copy_path(key)).exists();
     if ((is_bytecode(key) && found.is_file()) || is_as_left(found, left, path)) {
       found.is_from_fix =
           is_bytecode(key) || (left.is_from_fix && (found.mode == left.mode || !record.before(key).exists()));
@@ -209,14 +199,14 @@ Listing changes_still_in_place(const UndoRecord& record, const Listing& now) {
                         others == 0 ? "it" : "your changes"));
 }
 
-void restore(const UndoRecord& record, const Listing& changes, const fs::path& kept, Undone& undone) {
+void restore(const UndoRecord& record, const Listing& changes, const std::string& kept, Undone& undone) {
   Restorer restorer(record, kept, undone);
   Strings failures;
   const auto attempt = [&](const auto& step) {
     try {
       step();
-    } catch (const fs::filesystem_error& error) {
-      failures.push_back(message_of(error));
+    } catch (const FileError& error) {
+      failures.emplace_back(error.what());
       return false;
     }
     return true;

@@ -3,18 +3,13 @@
 // size and time, which shows such a write, and holds true copies of the files where one is likeliest, which undoes it.
 #include "apply/undo_record.h"
 
-#include <fcntl.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <random>
 #include <set>
 
 #include "files/file_system.h"
 #include "model/environment_edit.h"
-#include "os/descriptor.h"
 #include "os/disk.h"
+#include "os/on_disk.h"
 #include "os/writing.h"
 #include "util/document.h"
 #include "util/error.h"
@@ -23,26 +18,17 @@
 namespace gpuvet {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int record_format = 2;
 
-bool clone_file(const fs::path& from, const fs::path& to) {
-  const Descriptor source(open(from.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  const Descriptor clone(open(to.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
-  if (clone.number() < 0) throw fs::filesystem_error("", to, {errno, std::generic_category()});
-  return ioctl(clone.number(), FICLONE, source.number()) == 0;
-}
-
 // Installs often fail for lack of space, and an undo needs a little.
-void reserve_space(const fs::path& folder) {
+void reserve_space(const std::string& folder) {
   constexpr std::uint64_t most_bytes = 4U << 20U;
   constexpr std::uint64_t share_of_free_space = 20;
   // Random, since some file systems compress.
-  std::string bytes(std::min<std::uint64_t>(most_bytes, fs::space(folder).available / share_of_free_space), '\0');
+  std::string bytes(std::min<std::uint64_t>(most_bytes, on_disk::free_space(folder) / share_of_free_space), '\0');
   std::generate(bytes.begin(), bytes.end(),
                 [random = std::mt19937(std::random_device()())]() mutable { return static_cast<char>(random()); });
-  replace_file(folder / "reserve", bytes);
+  replace_file(folder + "/reserve", bytes);
 }
 
 // Whether all the files in a folder are new, and it is not just an empty folder that somebody made.
@@ -56,68 +42,61 @@ bool is_filled_anew(const std::string& folder, const Listing& now, const Listing
   return changed != changes.end() && changed->first.starts_with(start);
 }
 
-Listing numbered_trees_in(const fs::path& folder, std::size_t count) {
+Listing numbered_trees_in(const std::string& folder, std::size_t count) {
   Listing listing;
-  for (std::size_t i = 0; i < count; ++i) add_tree(folder / std::to_string(i), std::to_string(i), {}, listing);
+  for (std::size_t i = 0; i < count; ++i) add_tree(path_in(folder, std::to_string(i)), std::to_string(i), {}, listing);
   return listing;
 }
 
 }  // namespace
 
-void copy_exactly(const fs::path& from, const fs::path& to) {
-  const fs::file_time_type time = fs::last_write_time(from);
-  if (!clone_file(from, to) && fs::file_size(from) > 0) fs::copy_file(from, to, fs::copy_options::overwrite_existing);
-  fs::permissions(to, fs::status(from).permissions());
-  fs::last_write_time(to, time);
-}
-
 // Roots are stored relative to the journal, so that a copy of an environment never undoes anything in the original.
-void UndoRecord::create(const fs::path& folder, const Strings& roots, const Strings& summaries) {
+void UndoRecord::create(const std::string& folder, const Strings& roots, const Strings& summaries) {
   Strings relative;
   for (const std::string& root : roots) {
     // The slash makes a root that is a link stand for the folder behind it.
-    const bool is_linked_folder = fs::is_symlink(root) && fs::is_directory(root);
-    relative.push_back(fs::path(root).lexically_relative(folder.parent_path()).string() +
-                       (is_linked_folder ? "/" : ""));
+    const bool is_linked_folder = state_at(root).is_link() && disk().status(root).kind == FileKind::folder;
+    relative.push_back(relative_to(folder_of(folder), root) + (is_linked_folder ? "/" : ""));
   }
   Document json = Document::table().set("format", Document::number(record_format));
-  replace_file(folder / "record.json", to_json(json.set("fixes", summaries).set("roots", relative)));
-  write_listing(folder / "before.list", {});
+  replace_file(folder + "/record.json", to_json(json.set("fixes", summaries).set("roots", relative)));
+  write_listing(folder + "/before.list", {});
   UndoRecord record(folder);
   record.save_links();
   record.save_copies();
   reserve_space(folder);
-  write_listing(folder / "before.list", record.before_);
+  write_listing(folder + "/before.list", record.before_);
 }
 
-UndoRecord::UndoRecord(fs::path folder) : folder_(std::move(folder)) {
-  const std::string path = folder_ / "record.json";
+UndoRecord::UndoRecord(std::string folder) : folder_(std::move(folder)) {
+  const std::string path = folder_ + "/record.json";
   const Document json = parse_json(FileSystem(disk()).read_text(path).value_or(""), path);
   if (json["format"].integer() > record_format) throw Error(path + " was written by a newer gpuvet");
   summaries_ = json["fixes"].texts();
   for (const std::string& root : json["roots"].texts())
-    roots_.push_back((folder_.parent_path() / root).lexically_normal());
+    roots_.push_back(normalized(path_in(folder_of(folder_), root)) + (root.ends_with('/') ? "/" : ""));
   if (json["format"].integer() == 1) {
     read_format_1();
     return;
   }
-  before_ = read_listing(folder_ / "before.list");
-  if (fs::exists(folder_ / "after.list")) after_ = read_listing(folder_ / "after.list");
+  before_ = read_listing(folder_ + "/before.list");
+  if (state_at(folder_ + "/after.list").exists()) after_ = read_listing(folder_ + "/after.list");
 }
 
 // Format 1 has no listings, only the links in before/ and, once the fix had ended, in after/. Those cannot show who
 // wrote a file, so only the hook, if it is no newer than after/ itself, counts as the fix's.
 void UndoRecord::read_format_1() {
-  before_ = numbered_trees_in(folder_ / "before", roots_.size());
+  before_ = numbered_trees_in(folder_ + "/before", roots_.size());
   // Its folders were made anew, so their modes tell nothing.
   for (auto& [key, state] : before_) {
     if (const FileState now = state.is_folder() ? state_at(live_path(key)) : FileState(); now.is_folder()) state = now;
   }
-  const FileState ended = state_at(folder_ / "after");
+  const FileState ended = state_at(folder_ + "/after");
   if (!ended.exists()) return;
-  after_ = numbered_trees_in(folder_ / "after", roots_.size());
+  after_ = numbered_trees_in(folder_ + "/after", roots_.size());
   for (auto& [key, state] : *after_) {
-    const bool is_hook = live_path(key).stem() == hook_module && state.modified <= ended.modified;
+    const bool is_hook =
+        name_of(live_path(key)).starts_with(std::string(hook_module) + ".") && state.modified <= ended.modified;
     state.is_from_fix = is_hook || is_bytecode(key) || state.is_folder();
   }
   for (const auto& [key, state] : before_) {
@@ -125,23 +104,24 @@ void UndoRecord::read_format_1() {
   }
 }
 
-void UndoRecord::release_reserve() const { fs::remove(folder_ / "reserve"); }
+void UndoRecord::release_reserve() const { on_disk::remove(folder_ + "/reserve"); }
 
 void UndoRecord::save_links() {
-  fs::create_directories(folder_ / "before");
+  on_disk::create_folders(folder_ + "/before");
   for (const auto& [key, state] : scan()) {
-    if (state.is_folder()) fs::create_directory(link_path(key));
+    if (state.is_folder()) on_disk::create_folder(link_path(key));
     if (state.is_folder() || state.is_link()) {
       before_[key] = state;
       continue;
     }
-    std::error_code no_link;
-    fs::create_hard_link(live_path(key), link_path(key), no_link);
+    const std::string path = live_path(key);
+    const std::string link = link_path(key);
     // Some file systems have no hard links, and Linux may forbid one to another user's file.
-    if (no_link && state_at(live_path(key)).is_file() && access(live_path(key).c_str(), R_OK) == 0)
-      copy_exactly(live_path(key), link_path(key));
-    const FileState saved = state_at(link_path(key));
-    if (saved.exists() || state_at(live_path(key)).exists()) before_[key] = saved.exists() ? saved : state;
+    if (!succeeds([&] { on_disk::create_hard_link(path, link); }) && state_at(path).is_file() &&
+        on_disk::may_read(path))
+      on_disk::copy_exactly(path, link);
+    const FileState saved = state_at(link);
+    if (saved.exists() || state_at(path).exists()) before_[key] = saved.exists() ? saved : state;
   }
 }
 
@@ -158,30 +138,31 @@ void UndoRecord::save_copies() const {
   }
   std::sort(files.begin(), files.end());
   files.resize(std::min(files.size(), most_files));
-  std::uint64_t room = std::min<std::uint64_t>(most_bytes, fs::space(folder_).available / share_of_free_space);
+  std::uint64_t room = std::min<std::uint64_t>(most_bytes, on_disk::free_space(folder_) / share_of_free_space);
   for (const auto& [depth, size, key] : files) {
     const bool is_linked = state_at(link_path(key)).id == state_at(live_path(key)).id;
-    if (size > room || !is_linked || access(link_path(key).c_str(), R_OK) != 0) continue;
+    if (size > room || !is_linked || !on_disk::may_read(link_path(key))) continue;
     room -= size;
-    fs::create_directories(copy_path(key).parent_path());
-    copy_exactly(link_path(key), copy_path(key));
+    on_disk::create_folders(folder_of(copy_path(key)));
+    on_disk::copy_exactly(link_path(key), copy_path(key));
   }
 }
 
-fs::path UndoRecord::live_path(const std::string& key) const {
+std::string UndoRecord::live_path(const std::string& key) const {
   const std::size_t slash = key.find('/');
   const auto number = static_cast<std::size_t>(parse_integer(key.substr(0, slash)).value_or(-1));
-  if (number >= roots_.size()) throw Error(folder_.string() + " is damaged");
-  return slash == std::string::npos ? roots_[number] : roots_[number] / key.substr(slash + 1);
+  if (number >= roots_.size()) throw Error(folder_ + " is damaged");
+  return slash == std::string::npos ? roots_[number]
+                                    : roots_[number] + key.substr(slash + (roots_[number].ends_with('/') ? 1 : 0));
 }
 
 Listing UndoRecord::scan() const {
-  const fs::path journal = folder_.parent_path();
+  const std::string journal = folder_of(folder_);
   Listing listing;
   for (std::size_t i = 0; i < roots_.size(); ++i) {
     // A base conda has its other environments and its downloads inside it.
-    add_tree(roots_[i], std::to_string(i), {journal, kept_folder_of(journal), roots_[i] / "envs", roots_[i] / "pkgs"},
-             listing);
+    add_tree(roots_[i], std::to_string(i),
+             {journal, kept_folder_of(journal), path_in(roots_[i], "envs"), path_in(roots_[i], "pkgs")}, listing);
   }
   return listing;
 }
@@ -193,7 +174,7 @@ bool UndoRecord::was_written_in_place(const std::string& key) const {
 
 bool UndoRecord::is_as_before(const std::string& key, const FileState& now) const {
   const FileState& earlier = before(key);
-  if ((now.mode & S_IFMT) != (earlier.mode & S_IFMT)) return false;
+  if ((now.mode & on_disk::type_bits) != (earlier.mode & on_disk::type_bits)) return false;
   if (!now.is_file()) return now.mode == earlier.mode && now.content == earlier.content;
   if (!now.has_stamp_of(earlier)) return false;
   const FileState link = state_at(link_path(key));
@@ -237,13 +218,13 @@ void UndoRecord::finish(Listing changes) {
   for (auto& [key, state] : changes) {
     if (state.is_file() && state.content.empty() && !is_bytecode(key)) state.content = content_of(live_path(key));
   }
-  write_listing(folder_ / "after.list", changes);
+  write_listing(folder_ + "/after.list", changes);
   after_ = std::move(changes);
-  std::error_code not_empty;
   std::for_each(before_.rbegin(), before_.rend(), [&](const auto& each) {
     if (after_->contains(each.first)) return;
-    fs::remove(link_path(each.first), not_empty);
-    fs::remove(copy_path(each.first), not_empty);
+    // A folder stays if something in it is still needed.
+    succeeds([&] { on_disk::remove(link_path(each.first)); });
+    succeeds([&] { on_disk::remove(copy_path(each.first)); });
   });
 }
 

@@ -1,16 +1,17 @@
 #pragma once
 
 #include "apply/authorship.h"
+#include "util/path.h"
 
 namespace gpuvet {
 
 /// The folder that holds what one fix found and what it left. docs/fixing.md describes its files. A key is the number
-/// of a root, followed by a path below it. Methods throw Error or std::filesystem::filesystem_error.
+/// of a root, followed by a path below it. Methods throw Error.
 class UndoRecord {
  public:
   /// Saves the present state of `roots` in `folder`, which lies in the journal.
-  static void create(const std::filesystem::path& folder, const Strings& roots, const Strings& summaries);
-  explicit UndoRecord(std::filesystem::path folder);
+  static void create(const std::string& folder, const Strings& roots, const Strings& summaries);
+  explicit UndoRecord(std::string folder);
 
   [[nodiscard]] const Strings& summaries() const { return summaries_; }
   [[nodiscard]] const FileState& before(const std::string& key) const { return state_in(before_, key); }
@@ -26,11 +27,11 @@ class UndoRecord {
   /// Stores the changes, and lets go of the earlier files that are not needed to take them back.
   void finish(Listing changes);
 
-  [[nodiscard]] std::filesystem::path live_path(const std::string& key) const;
+  [[nodiscard]] std::string live_path(const std::string& key) const;
   /// A second name of the earlier file, which therefore follows any write into that file.
-  [[nodiscard]] std::filesystem::path link_path(const std::string& key) const { return folder_ / "before" / key; }
+  [[nodiscard]] std::string link_path(const std::string& key) const { return folder_ + "/before/" + key; }
   /// A true copy of the earlier file. Most files have none.
-  [[nodiscard]] std::filesystem::path copy_path(const std::string& key) const { return folder_ / "copies" / key; }
+  [[nodiscard]] std::string copy_path(const std::string& key) const { return folder_ + "/copies/" + key; }
   [[nodiscard]] bool was_written_in_place(const std::string& key) const;
   [[nodiscard]] bool is_as_before(const std::string& key, const FileState& now) const;
 
@@ -39,19 +40,14 @@ class UndoRecord {
   void save_links();
   void save_copies() const;
 
-  std::filesystem::path folder_;
+  std::string folder_;
   Strings summaries_;
-  std::vector<std::filesystem::path> roots_;
+  Strings roots_;
   Listing before_;
   std::optional<Listing> after_;
 };
 
 /// Where the files of a journal's environment are kept aside.
-inline std::filesystem::path kept_folder_of(const std::filesystem::path& journal) {
-  return journal.parent_path() / "kept";
-}
-
-/// Copies a file with its mode and time, sharing its blocks where the file system can. `to` must not exist.
-void copy_exactly(const std::filesystem::path& from, const std::filesystem::path& to);
+inline std::string kept_folder_of(const std::string& journal) { return folder_of(journal) + "/kept"; }
 
 }  // namespace gpuvet

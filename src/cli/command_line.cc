@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/output.h"
+#include "util/error.h"
 
 namespace gpuvet {
 namespace {
@@ -200,9 +201,34 @@ void add_fit_options(CLI::App& fit, Options& options) {
   add_output_options(fit, options);
 }
 
+void convert_to_own_spelling(Options& options) {
+  // The target of an image is a path on Linux.
+  if (options.root.empty()) options.target = path_from_argument(options.target);
+  for (std::string* path : {&options.machine, &options.root, &options.output, &options.save})
+    *path = path_from_argument(*path);
+  for (Strings* paths : {&options.files, &options.catalogs, &options.machines, &options.targets}) {
+    if (paths == &options.targets && !options.root.empty()) continue;
+    for (const std::string& argument : std::exchange(*paths, {})) append(*paths, paths_from_argument(argument));
+  }
+  for (std::string& text : options.variables) {
+    const std::size_t size = std::min(text.find('='), text.size());
+    if (options.root.empty()) text.replace(0, size, variable_name(text.substr(0, size)));
+  }
+}
+
+void refuse_what_needs_linux(const Options& options) {
+  if (this_platform().os != Os::windows) return;
+  if (options.pid != 0) throw Error("--pid works only on Linux. Name the process's Python or program instead");
+  if (options.slurm) throw Error("--slurm works only on Linux. Run it on the cluster, or give snapshots as --machine");
+}
+
 void define_commands(CLI::App& app, Options& options, int& status) {
   const auto add = [&](const char* name, const char* description, int (*run)(const Options&)) -> CLI::App& {
-    return *app.add_subcommand(name, description)->callback([&options, &status, run] { status = run(options); });
+    return *app.add_subcommand(name, description)->callback([&options, &status, run] {
+      refuse_what_needs_linux(options);
+      convert_to_own_spelling(options);
+      status = run(options);
+    });
   };
   CLI::App& check =
       add("check", "Say whether a target can use the GPU, and if not, why (the default command)", run_check);

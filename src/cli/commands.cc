@@ -27,7 +27,7 @@ constexpr int exit_cannot_execute = 126;
 constexpr int exit_not_found = 127;
 
 Context local_context() {
-  static const LocalHost host("/proc/self/exe");
+  static const LocalHost host(own_program());
   return host.context();
 }
 
@@ -135,7 +135,7 @@ int run_inspect(const Options& options) {
 
 int run_explain(const Options& options) {
   if ((options.target.empty() || options.target == "-") && is_terminal(Stream::input))
-    print_error("paste the text, then press Ctrl-D on an empty line");
+    print_error(formatted("paste the text, then press {} on an empty line", end_of_input_keys()));
   prepare_heap();
   return conclude_with(explain({options, options.here}, local_context()), options);
 }
@@ -220,6 +220,7 @@ int run_snapshot(const Options& options) {
 }
 
 int run_diff(const Options& options) {
+  if (options.targets.size() != 2) throw Error("diff takes two snapshots, and a wildcard stands for more");
   const DiffRequest request = {options, {options.targets[0], options.targets[1]}};
   print(with_progress_line([&](const Context& context) { return diff(request, context); }), options);
   return exit_ok;

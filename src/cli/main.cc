@@ -22,7 +22,7 @@ int start(const Strings& arguments) {
 
 int main(int count, char** arguments) {
   try {
-    return gpuvet::start({arguments + 1, arguments + count});
+    return gpuvet::start(gpuvet::own_arguments(count, arguments));
   } catch (const std::exception& error) {
     gpuvet::print_error(error.what());
     return gpuvet::exit_bad_call;

@@ -1,8 +1,5 @@
 #include "cli/output.h"
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "render/terminal.h"
 #include "util/error.h"
 #include "util/format.h"
@@ -23,12 +20,10 @@ void ProgressLine::show(const std::string& text) {
 }
 
 void print(const std::string& output) {
-  if (std::fwrite(output.data(), 1, output.size(), stdout) != output.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write the output");
-  }
+  if (!write_to(Stream::output, output)) throw Error("cannot write the output");
 }
 
-void print_aside(const std::string& output) { static_cast<void>(std::fputs(output.c_str(), stderr)); }
+void print_aside(const std::string& output) { write_to(Stream::errors, output); }
 
 void print_error(const std::string& message) { print_aside(formatted("gpuvet: {}\n", printable(message))); }
 

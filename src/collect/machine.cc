@@ -130,6 +130,26 @@ void complete_from_catalog(FileInventory& inventory, std::vector<Gpu>& gpus) {
   }
 }
 
+// NVML is all that tells of the GPUs there. Drivers before 2019 put it into Program Files.
+Machine read_windows_machine(FileInventory& inventory, const Variables& variables, const AskNvml& ask_nvml) {
+  const auto folder = [&](const char* variable, const char* usual) {
+    return variables.contains(variable) ? replaced(variables.at(variable), "\\", "/") : usual;
+  };
+  const std::string system = path_in(folder("SYSTEMROOT", "C:/Windows"), "System32");
+  Machine machine = {.kind = MachineKind::windows};
+  machine.has_devices = machine.driver.has_libcuda = inventory.files().is_file(path_in(system, "nvcuda.dll"));
+  machine.driver.query = DriverQuery::no_library;
+  for (const std::string& each :
+       {system, path_in(folder("PROGRAMW6432", "C:/Program Files"), "NVIDIA Corporation/NVSMI")}) {
+    if (!inventory.files().is_file(path_in(each, "nvml.dll"))) continue;
+    machine.driver.query_library = path_in(each, "nvml.dll");
+    read_nvml_answers(ask_nvml(machine.driver.query_library), machine);
+    break;
+  }
+  complete_from_catalog(inventory, machine.gpus);
+  return machine;
+}
+
 // What keeps a user from the GPUs stays under another driver.
 void keep_barriers(const Machine& found, Machine& machine) {
   if (found.gpus.empty() || found.gpus.front().driver_works) return;
@@ -147,6 +167,7 @@ void keep_barriers(const Machine& found, Machine& machine) {
 Machine read_machine(FileInventory& inventory, const Variables& variables, const AskNvml& ask_nvml,
                      const ReadKernelLog& read_kernel_log) {
   FileSystem& files = inventory.files();
+  if (files.tree().is_windows_disk()) return read_windows_machine(inventory, variables, ask_nvml);
   Machine machine;
   machine.kind = read_machine_kind(files);
   machine.container = read_container(files, variables);

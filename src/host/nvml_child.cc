@@ -1,10 +1,12 @@
 #include "host/nvml_child.h"
 
-#include <dlfcn.h>
-
 #include <array>
 #include <cstdint>
-#include <iostream>
+#include <sstream>
+
+#include "os/shared_library.h"
+#include "os/terminal.h"
+#include "os/this_process.h"
 
 namespace gpuvet {
 namespace {
@@ -32,18 +34,20 @@ struct FabricInfo {
 };
 
 template <class... Arguments>
-int call(void* nvml, const char* name, Arguments... arguments) {
+int call(const SharedLibrary& nvml, const char* name, Arguments... arguments) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-reinterpret-cast): dlsym has no other way
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(nvml, name));
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(nvml.symbol(name));
   return function == nullptr ? function_not_found : function(arguments...);
 }
 
 template <class Value>
 void print(const char* key, const Value& value) {
-  std::cout << key << '\t' << value << '\n' << std::flush;
+  std::ostringstream line;
+  line << key << '\t' << value << '\n';
+  write_to(Stream::output, line.str());
 }
 
-void print_memory_health(void* nvml, Device device) {
+void print_memory_health(const SharedLibrary& nvml, Device device) {
   constexpr int uncorrected = 1;
   constexpr int since_loaded = 0;
   std::uint64_t errors = 0;
@@ -61,7 +65,7 @@ void print_memory_health(void* nvml, Device device) {
 }
 
 // Prints the instances only if all could be asked for.
-void print_mig(void* nvml, Device device) {
+void print_mig(const SharedLibrary& nvml, Device device) {
   unsigned current = 0;
   unsigned pending = 0;
   const int status = call(nvml, "nvmlDeviceGetMigMode", device, &current, &pending);
@@ -81,14 +85,14 @@ void print_mig(void* nvml, Device device) {
   print("instances", ids);
 }
 
-void print_fabric(void* nvml, Device device) {
+void print_fabric(const SharedLibrary& nvml, Device device) {
   FabricInfo fabric{};
   if (call(nvml, "nvmlDeviceGetGpuFabricInfo", device, &fabric) != success) return;
   print("fabric", static_cast<int>(fabric.state));
   print("fabric-status", fabric.status);
 }
 
-void print_device(void* nvml, unsigned index) {
+void print_device(const SharedLibrary& nvml, unsigned index) {
   Device device = nullptr;
   if (const int status = call(nvml, "nvmlDeviceGetHandleByIndex_v2", index, &device); status != success) {
     print("device-status", status);
@@ -116,9 +120,10 @@ void print_device(void* nvml, unsigned index) {
 }  // namespace
 
 int print_nvml_answers(const std::string& library) {
-  void* nvml = dlopen(library.c_str(), RTLD_NOW);
-  if (nvml == nullptr) {
-    print("error", dlerror());
+  become_helper();
+  const SharedLibrary nvml = SharedLibrary::load(library, SharedLibrary::Binding::now);
+  if (nvml.handle == nullptr) {
+    print("error", nvml.error);
     return 1;
   }
   const int status = call(nvml, "nvmlInit_v2");

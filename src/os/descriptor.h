@@ -4,7 +4,7 @@
 
 namespace gpuvet {
 
-/// Owns a file descriptor.
+/// Owns a file descriptor, or a handle on Windows.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}

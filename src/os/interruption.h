@@ -1,7 +1,6 @@
 #pragma once
 
-#include <array>
-#include <csignal>
+#include <memory>
 
 namespace gpuvet {
 
@@ -18,9 +17,8 @@ class Interruption {
   static int signal_number();
 
  private:
-  static constexpr std::array signals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
-
-  std::array<struct sigaction, signals.size()> earlier_{};
+  struct Earlier;
+  std::unique_ptr<Earlier> earlier_;
 };
 
 }  // namespace gpuvet

@@ -19,16 +19,19 @@ class OutputFile {
   OutputFile(const std::string& path, Kind kind, Strings inputs = {});
 
   [[nodiscard]] bool is_stream() const { return is_stream_; }
-  [[nodiscard]] bool is_standard_output() const;
   [[nodiscard]] const std::string& path() const { return path_; }
 
   void write(const std::string& text) const;
+
+  // Only `bundle` uses these two, so Windows lacks them.
+  [[nodiscard]] bool is_standard_output() const;
   /// Takes the contents of `file`, which lies beside the output unless that is a stream.
   void take(const std::string& file) const;
 
  private:
   /// Returns the permissions of the file that is there, if one is.
   [[nodiscard]] std::optional<unsigned> require_replaceable() const;
+  void append(const std::string& text) const;
 
   std::string name_;
   std::string path_;

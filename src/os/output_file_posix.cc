@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "os/writing.h"
 #include "util/error.h"
 #include "util/format.h"
 
@@ -55,27 +54,7 @@ bool OutputFile::is_standard_output() const {
          own.st_ino == standard.st_ino;
 }
 
-std::optional<unsigned> OutputFile::require_replaceable() const {
-  const auto refusal = [&](const std::string& reason) {
-    return Error(formatted("{} {}, so nothing was written. Name another output, or move that away", name_, reason));
-  };
-  struct stat status {};
-  if (lstat(path_.c_str(), &status) != 0) return std::nullopt;
-  if (!S_ISREG(status.st_mode)) throw refusal(S_ISDIR(status.st_mode) ? "is a folder" : "is not a file");
-  std::error_code absent;
-  if (any(inputs_, [&](const std::string& input) { return fs::equivalent(input, path_, absent); }))
-    throw refusal("is an input of this command");
-  if ((status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0 || access(path_.c_str(), W_OK) != 0)
-    throw refusal("is read-only");
-  if (status.st_size > 0 && !kind_.is_earlier_output(path_))
-    throw refusal(formatted("exists and is not {} as gpuvet wrote it", kind_.name));
-  return status.st_mode & ACCESSPERMS;
-}
-
-// The place is looked at again, since the work may have taken minutes.
-void OutputFile::write(const std::string& text) const {
-  is_stream_ ? append_to(path_, name_, text) : replace_file(path_, text, {require_replaceable()});
-}
+void OutputFile::append(const std::string& text) const { append_to(path_, name_, text); }
 
 void OutputFile::take(const std::string& file) const {
   if (is_stream_) return append_to(path_, name_, std::ifstream(file, std::ios::binary).rdbuf());

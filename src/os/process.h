@@ -17,7 +17,7 @@ class Child {
   Child(const Strings& command, const Strings& variables, bool with_errors);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
-  ~Child() { end(Clock::now()); }
+  ~Child();
 
   using Clock = std::chrono::steady_clock;
   /// Nothing at the end of the output, or at the deadline.
@@ -29,7 +29,12 @@ class Child {
   [[nodiscard]] bool has_succeeded() const { return has_succeeded_; }
 
  private:
-  int id_ = 0;
+  struct Process;
+
+  /// Empty at the end of the output, and nothing at the deadline.
+  std::optional<std::string> read_some(Clock::time_point deadline);
+
+  std::unique_ptr<Process> process_;  ///< Null if it did not start, or has ended.
   Descriptor output_;
   std::string unread_;
   std::string how_it_ended_;
@@ -40,6 +45,7 @@ class Child {
 ChildResult run_child(const Strings& command, std::chrono::milliseconds limit);
 
 /// Becomes `command`, with this process's variables or with NAME=VALUE `variables`. Returns errno if that fails.
+/// Windows has only the second.
 int exec(const Strings& command);
 int exec(const Strings& command, const Strings& variables);
 

@@ -52,35 +52,35 @@ std::optional<int> wait_until(pid_t child, Clock::time_point deadline) {
 
 }  // namespace
 
+struct Child::Process {
+  pid_t id;
+};
+
 Child::Child(const Strings& command, const Strings& variables, bool with_errors) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
   output_ = Descriptor(ends[0]);
-  id_ = spawn(command, variables, Descriptor(ends[1]), with_errors).value_or(0);
+  if (const std::optional<pid_t> id = spawn(command, variables, Descriptor(ends[1]), with_errors))
+    process_ = std::make_unique<Process>(Process{*id});
 }
 
-std::optional<std::string> Child::read_line(Clock::time_point deadline) {
-  constexpr std::size_t longest = 64U << 10U;
-  while (unread_.find('\n') == std::string::npos && unread_.size() < longest) {
+Child::~Child() { end(Clock::now()); }
+
+std::optional<std::string> Child::read_some(Clock::time_point deadline) {
+  for (;;) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-    if (left <= 0 || id_ == 0) return std::nullopt;
+    if (left <= 0) return std::nullopt;
     pollfd waiting = {output_.number(), POLLIN, 0};
     if (poll(&waiting, 1, static_cast<int>(left)) <= 0) continue;
     std::array<char, 4096> piece{};
     const ssize_t got = read(output_.number(), piece.data(), piece.size());
-    if (got > 0) unread_.append(piece.data(), static_cast<std::size_t>(got));
-    if (got > 0 || (got < 0 && errno == EINTR)) continue;
-    if (unread_.empty()) return std::nullopt;
-    break;
+    if (got >= 0 || errno != EINTR) return std::string(piece.data(), got > 0 ? static_cast<std::size_t>(got) : 0);
   }
-  std::string line = unread_.substr(0, unread_.find('\n'));
-  unread_.erase(0, line.size() + 1);
-  return line;
 }
 
 ChildResult::Ending Child::end(Clock::time_point deadline, Clock::duration grace) {
-  const pid_t child = std::exchange(id_, 0);
-  if (child == 0) return ChildResult::Ending::not_started;
+  if (!process_) return ChildResult::Ending::not_started;
+  const pid_t child = std::exchange(process_, nullptr)->id;
   if (const std::optional<int> status = wait_until(child, deadline)) {
     has_succeeded_ = WIFEXITED(*status) && WEXITSTATUS(*status) == 0;
     how_it_ended_ =
@@ -92,17 +92,6 @@ ChildResult::Ending Child::end(Clock::time_point deadline, Clock::duration grace
   kill(child, SIGKILL);
   wait_until(child, Clock::now() + std::chrono::seconds(1));
   return ChildResult::Ending::timed_out;
-}
-
-ChildResult run_child(const Strings& command, std::chrono::milliseconds limit) {
-  constexpr std::size_t most_output = 1U << 20U;
-  const Clock::time_point deadline = Clock::now() + limit;
-  Child child(command, {}, false);
-  ChildResult result;
-  for (std::optional<std::string> line; result.output.size() < most_output && (line = child.read_line(deadline));)
-    result.output += *line + "\n";
-  result.ending = child.end(deadline);
-  return result;
 }
 
 int exec(const Strings& command) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 
@@ -16,6 +17,13 @@ bool wants_colour() {
   const char* terminal = std::getenv("TERM");
   if (no_colour != nullptr && *no_colour != '\0') return false;
   return is_terminal(Stream::output) && (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+const char* end_of_input_keys() { return "Ctrl-D"; }
+
+bool write_to(Stream stream, std::string_view text) {
+  std::FILE* file = stream == Stream::output ? stdout : stderr;
+  return std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0;
 }
 
 }  // namespace gpuvet

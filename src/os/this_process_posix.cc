@@ -4,11 +4,13 @@
 #include <gnu/libc-version.h>
 #include <pwd.h>
 #include <sys/klog.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
+#include <csignal>
 #include <system_error>
 
 #include "files/file_system.h"
@@ -34,6 +36,19 @@ std::string read_piece(int descriptor) {
 }
 
 }  // namespace
+
+Strings own_arguments(int count, char** arguments) { return {arguments + 1, arguments + count}; }
+
+std::string own_program() { return "/proc/self/exe"; }
+
+// //opt/venv is no share here.
+std::string path_from_argument(const std::string& argument) {
+  return argument.starts_with("//") ? path_from_argument(argument.substr(1)) : argument;
+}
+
+Strings paths_from_argument(const std::string& argument) { return {path_from_argument(argument)}; }
+
+std::string variable_name(const std::string& name) { return name; }
 
 Platform this_platform() {
   Platform platform = {Os::linux_os, Cpu::other, Version::parse_prefix(gnu_get_libc_version())};
@@ -110,6 +125,14 @@ void allow_many_open_files(bool many) {
   constexpr int usual_most = 511;
   const Descriptor highest(many ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, usual_most) : -1);
 }
+
+void become_helper() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_core = {0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+}
+
+void exit_at_once(int status) { _exit(status); }
 
 std::function<std::string()> open_stream(const std::string& path) {
   const auto file =

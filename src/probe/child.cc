@@ -1,17 +1,12 @@
 #include "probe/child.h"
 
-#include <dlfcn.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <array>
 #include <chrono>
-#include <csignal>
-#include <cstdio>
 
 #include "model/identity.h"
-#include "os/mapped.h"
+#include "os/shared_library.h"
+#include "os/terminal.h"
+#include "os/this_process.h"
 #include "probe/operations.h"
 #include "probe/protocol.h"
 #include "util/format.h"
@@ -20,7 +15,7 @@ namespace gpuvet {
 namespace {
 
 void say(const std::string& line) {
-  if (std::fputs(line.c_str(), stdout) < 0 || std::fflush(stdout) != 0) _exit(1);
+  if (!write_to(Stream::output, line)) exit_at_once(1);
 }
 
 std::int64_t milliseconds_since_start() {
@@ -104,7 +99,7 @@ void open_component(const std::string& component, std::vector<Strings>& librarie
   if (entry == libraries.end()) return;
   auto first = entry;
   while (first != libraries.begin() && (*(first - 1))[0].empty()) --first;
-  for (auto each = first; each != entry; ++each) dlopen((*each)[1].c_str(), RTLD_LAZY);
+  for (auto each = first; each != entry; ++each) SharedLibrary::load((*each)[1]);
   own.at(component)->open((*entry)[1]);
   libraries.erase(first, entry + 1);
 }
@@ -113,9 +108,7 @@ void open_component(const std::string& component, std::vector<Strings>& librarie
 
 void run_probe_child(const Strings& arguments) {
   milliseconds_since_start();
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const rlimit no_core = {0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
+  become_helper();
   Device device;
   device.number = static_cast<int>(parse_integer(arguments.at(0)).value_or(0));
   std::vector<Strings> libraries;
@@ -139,7 +132,7 @@ void run_probe_child(const Strings& arguments) {
   }
   for (const std::string& path : mapped_libraries()) say(line_of_mapped(path));
   say(line_of_mapped(orderly_end));
-  _exit(0);
+  exit_at_once(0);
 }
 
 }  // namespace gpuvet

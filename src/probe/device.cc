@@ -1,7 +1,5 @@
 #include "probe/device.h"
 
-#include <dlfcn.h>
-
 #include <array>
 #include <bit>
 #include <cmath>
@@ -56,14 +54,11 @@ void append_bytes(std::string& bytes, Number number) {
 
 }  // namespace
 
-void NvidiaLibrary::open(const std::string& path) {
-  handle_ = dlopen(path.c_str(), RTLD_LAZY);
-  if (handle_ == nullptr) open_error_ = dlerror();
-}
+void NvidiaLibrary::open(const std::string& path) { library_ = SharedLibrary::load(path); }
 
 void* NvidiaLibrary::symbol(const char* name) const {
-  if (handle_ == nullptr) throw CallFailed("dlopen", open_error_);
-  void* address = dlsym(handle_, name);
+  if (library_.handle == nullptr) throw CallFailed("dlopen", library_.error);
+  void* address = library_.symbol(name);
   if (address == nullptr) throw CallFailed(name, "the library has no such symbol");
   return address;
 }

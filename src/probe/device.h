@@ -3,6 +3,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "os/shared_library.h"
 #include "probe/nvidia_api.h"
 #include "probe/reference.h"
 #include "util/text.h"
@@ -44,8 +45,7 @@ class NvidiaLibrary {
 
  private:
   NameStatus name_status_;
-  void* handle_ = nullptr;
-  std::string open_error_ = "it was not found";
+  SharedLibrary library_ = {nullptr, "it was not found"};
 };
 
 struct Device {

@@ -66,6 +66,16 @@ std::string rooted(std::string_view path) {
   return kept.empty() ? "/" : kept;
 }
 
+std::string relative_to(std::string_view folder, std::string_view path) {
+  if (root_of(folder) != root_of(path)) return std::string(path);
+  std::string way_up;
+  std::string top(folder);
+  for (; !is_inside(path, top) && !is_top(top); top = folder_of(top)) way_up += "../";
+  std::string way = way_up + rooted(path.substr(top.size())).substr(1);
+  if (way.ends_with('/')) way.pop_back();
+  return way.empty() ? "." : way;
+}
+
 bool is_inside(std::string_view path, std::string_view folder) {
   if (folder.empty() || !path.starts_with(folder)) return false;
   return path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/';

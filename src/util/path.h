@@ -21,6 +21,8 @@ std::string path_in(std::string_view folder, std::string_view name);
 std::string normalized(std::string_view absolute_path);
 /// The same where there are no drives or shares, as in an archive or an image. The result starts with one slash.
 std::string rooted(std::string_view path);
+/// The way from `folder` to `path`, which are normalized. On another drive, that is `path` itself.
+std::string relative_to(std::string_view folder, std::string_view path);
 bool is_inside(std::string_view path, std::string_view folder);
 
 }  // namespace gpuvet

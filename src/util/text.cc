@@ -1,7 +1,5 @@
 #include "util/text.h"
 
-#include <fnmatch.h>
-
 #include <cctype>
 #include <charconv>
 #include <map>
@@ -18,6 +16,28 @@ Strings pieces_of(std::string_view text, std::string_view separators, bool with_
     if (end == std::string_view::npos) return pieces;
     text.remove_prefix(end + 1);
   }
+}
+
+bool is_in_set(std::string_view set, char c) {
+  for (std::size_t at = 0; at < set.size(); ++at) {
+    const char first = set[at];
+    if (at + 2 < set.size() && set[at + 1] == '-') at += 2;
+    if (c >= first && c <= set[at]) return true;
+  }
+  return false;
+}
+
+// The length of the first element of a glob, such as ? or [a-z], if that matches `c`; otherwise 0.
+std::size_t size_of_match(std::string_view pattern, char c) {
+  if (pattern.empty()) return 0;
+  if (pattern[0] == '\\') return pattern.size() > 1 && pattern[1] == c ? 2 : 0;
+  if (pattern[0] == '[') {
+    const bool is_negated = pattern.starts_with("[!") || pattern.starts_with("[^");
+    const std::size_t start = is_negated ? 2 : 1;
+    if (const std::size_t end = pattern.find(']', start + 1); end != std::string_view::npos)
+      return is_in_set(pattern.substr(start, end - start), c) != is_negated ? end + 1 : 0;
+  }
+  return pattern[0] == '?' || pattern[0] == c ? 1 : 0;
 }
 
 }  // namespace
@@ -88,16 +108,28 @@ std::optional<std::int64_t> parse_integer(std::string_view text, int base) {
   return value;
 }
 
+// As fnmatch, which Windows lacks, but without classes such as [:alpha:].
 bool glob_matches(const std::string& pattern, const std::string& text) {
-  // Most names differ from a pattern before its first wildcard, and fnmatch is slow to start.
-  for (std::size_t at = 0; at < pattern.size(); ++at) {
-    const char next = pattern[at];
-    if (next == '*' && at + 1 == pattern.size()) return true;
-    if (next == '*' || next == '?' || next == '[' || next == '\\')
-      return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-    if (at == text.size() || text[at] != next) return false;
+  std::size_t in_pattern = 0;
+  std::size_t after_star = 0;
+  std::size_t star_ends = 0;  // Only the last star ever has to take more.
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view rest = std::string_view(pattern).substr(in_pattern);
+    if (rest == "*") return true;
+    if (rest.starts_with('*')) {
+      after_star = ++in_pattern;
+      star_ends = at;
+    } else if (const std::size_t size = size_of_match(rest, text[at]); size > 0) {
+      in_pattern += size;
+      ++at;
+    } else if (after_star > 0) {
+      in_pattern = after_star;
+      at = ++star_ends;
+    } else {
+      return false;
+    }
   }
-  return pattern.size() == text.size();
+  return pattern.find_first_not_of('*', in_pattern) == std::string::npos;
 }
 
 bool matches_any(const Strings& patterns, const std::string& text) {

@@ -6,16 +6,16 @@
 //   wrong     the results are off       idle     nothing is written     sticky:N  returns N and spoils the context
 #pragma once
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <set>
 #include <sstream>
 #include <string>
+#include <thread>
 
 namespace doubles {
 
@@ -31,10 +31,10 @@ class Call {
     const bool is_first = called.insert(function).second;
     if (fault_.find(':') != std::string::npos && (is_first || !fault_.starts_with("first")))
       status = std::stoi(fault_.substr(fault_.find(':') + 1));
-    if (fault_.starts_with("sticky")) setenv("DOUBLE_FAULTS", "cuCtxSynchronize=status:700", 1);
+    if (fault_.starts_with("sticky")) putenv(strdup("DOUBLE_FAULTS=cuCtxSynchronize=status:700"));
     if (fault_ == "abort" && std::fputs("the double gives up", stderr) >= 0) std::abort();
-    if (fault_ == "exit") _exit(0);
-    while (fault_ == "hang") pause();
+    if (fault_ == "exit") std::_Exit(0);
+    while (fault_ == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
   }
 
   int status = 0;

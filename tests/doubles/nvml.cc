@@ -2,8 +2,11 @@
 // from nvml.txt beside it: the driver's version, then "hang", "crash", "status N" or "gpu MAJOR MINOR FREE_MIB NAME".
 // A GPU may be followed by "lost STATUS", "ecc CORRECTED UNCORRECTED", "rows PENDING FAILED", "mig INSTANCES" and
 // "fabric STATE STATUS".
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
-#include <unistd.h>
+#endif
 
 #include <array>
 #include <cstdint>
@@ -12,6 +15,7 @@
 #include <deque>
 #include <fstream>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -37,19 +41,29 @@ int copy(const std::string& text, char* into, unsigned size) {
   return std::snprintf(into, size, "%s", text.c_str()) < 0 ? 1 : 0;
 }
 
+std::string own_path() {
+#ifdef _WIN32
+  std::array<char, MAX_PATH> path{};
+  GetModuleFileNameA(GetModuleHandleA("nvml.dll"), path.data(), path.size());
+  return path.data();
+#else
+  Dl_info self{};
+  dladdr(&driver, &self);
+  return self.dli_fname;
+#endif
+}
+
 }  // namespace
 
 extern "C" {
 
 int nvmlInit_v2() {
-  Dl_info self{};
-  dladdr(&driver, &self);
-  const std::string path = self.dli_fname;
-  std::ifstream orders(path.substr(0, path.rfind('/')) + "/nvml.txt");
+  const std::string path = own_path();
+  std::ifstream orders(path.substr(0, path.find_last_of("/\\")) + "/nvml.txt");
   orders >> driver;
   int status = 0;
   for (std::string order; orders >> order;) {
-    if (order == "hang") pause();
+    if (order == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
     if (order == "crash") std::abort();
     if (order == "status") orders >> status;
     if (order == "gpu") {

@@ -1,8 +1,16 @@
-#include "os/mapped.h"
+#include "os/shared_library.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 namespace gpuvet {
+
+SharedLibrary SharedLibrary::load(const std::string& path, Binding binding) {
+  void* handle = dlopen(path.c_str(), binding == Binding::now ? RTLD_NOW : RTLD_LAZY);
+  return {handle, handle == nullptr ? dlerror() : ""};
+}
+
+void* SharedLibrary::symbol(const char* name) const { return dlsym(handle, name); }
 
 Strings mapped_libraries() {
   Strings paths;
