@@ -30,7 +30,7 @@ function(build_libraries)
   endif()
   message(STATUS "Building the libraries in ${prefix}, which takes a few minutes")
   file(REMOVE_RECURSE "${prefix}")
-  execute_process(COMMAND "${CMAKE_COMMAND}" "-Dsources=${sources}" -P "${recipes}/fetch.cmake"
+  execute_process(COMMAND "${CMAKE_COMMAND}" "-Dsources=${sources}" "-DWIN32=${WIN32}" -P "${recipes}/fetch.cmake"
                   COMMAND_ERROR_IS_FATAL ANY)
   execute_process(COMMAND "${CMAKE_COMMAND}" -S "${recipes}" -B "${prefix}/build" -G "${CMAKE_GENERATOR}"
                           "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}" "-DCMAKE_TOOLCHAIN_FILE=${CMAKE_TOOLCHAIN_FILE}"
@@ -96,7 +96,7 @@ option(GPUVET_BUILD_LIBRARIES "Build the libraries from source with the toolchai
 set(GPUVET_OPTIMIZATION -O2 CACHE STRING "How those libraries and a release are optimised")
 if(GPUVET_RELEASE_TOOLCHAIN)
   set(GPUVET_BUILD_LIBRARIES ON)
-  set(CMAKE_CXX_FLAGS_RELEASE ${GPUVET_OPTIMIZATION})
+  set(CMAKE_CXX_FLAGS_RELEASE "${GPUVET_OPTIMIZATION}")
 endif()
 if(GPUVET_BUILD_LIBRARIES)
   build_libraries()
@@ -119,7 +119,9 @@ foreach(name IN LISTS dependencies)
   list(APPEND static_dependencies ${static})
   list(APPEND shared_dependencies ${shared})
 endforeach()
-if(NOT WIN32)
+if(WIN32)
+  list(APPEND static_dependencies -lpthread -lbcrypt)
+else()
   list(APPEND static_dependencies -lpthread -ldl)
   list(APPEND shared_dependencies -lpthread -ldl)
 endif()

@@ -1,9 +1,9 @@
 # Every library that gpuvet uses, in the order of linking. docs/install.md says how to add or update one.
 #
 #   SOURCE      The upstream source that a release builds, as a path below pool/main on a Debian mirror.
-#   NOTICE      The file in that source which goes into THIRD_PARTY_NOTICES.txt.
+#   NOTICE      The files in that source which go into THIRD_PARTY_NOTICES.txt.
 #   HEADER      What CMake looks for, with LIBRARY.
-#   POSIX_ONLY  gpuvet.exe does without it.
+#   POSIX_ONLY  gpuvet.exe does without it. WINDOWS_ONLY is the reverse.
 #   APT, CONDA  The packages of a developer's build. scripts/toolchain.sh reads these, so keep each on its own line.
 
 # A day on which Debian had all of these sources.
@@ -218,4 +218,14 @@ dependency(libmd
   LIBRARY md
   APT libmd-dev
   CONDA libmd
+)
+
+# The runtime that the compiler links into gpuvet.exe. Its conda package lacks these notices.
+dependency(mingw_w64
+  WINDOWS_ONLY
+  VERSION 12.0.0
+  LICENCE ZPL-2.1
+  NOTICE COPYING.MinGW-w64-runtime/COPYING.MinGW-w64-runtime.txt mingw-w64-libraries/winpthreads/COPYING
+  SOURCE m/mingw-w64/mingw-w64_12.0.0.orig.tar.bz2
+  SHA256 cc41898aac4b6e8dd5cffd7331b9d9515b912df4420a3a612b5ea2955bbeed2f
 )

@@ -2,7 +2,6 @@
 
 # The stack is as large as on Linux, which the limits on nested input assume.
 target_link_options(gpuvet PRIVATE -static LINKER:--stack,8388608,--no-insert-timestamp)
-target_link_libraries(gpuvet PRIVATE bcrypt)
 
 enable_language(RC)
 configure_file(cmake/gpuvet.rc.in gpuvet.rc @ONLY)

@@ -24,7 +24,7 @@ class Platform(NamedTuple):
 PLATFORMS = {
     "linux-x86_64": Platform("manylinux2014_x86_64", []),
     "linux-aarch64": Platform("manylinux2014_aarch64", ["gxx_impl_linux-aarch64=14.3", "sysroot_linux-aarch64=2.17"]),
-    "windows-x86_64": Platform("win_amd64", ["gxx_impl_win-64=13.4"]),
+    "windows-x86_64": Platform("win_amd64", ["gxx_impl_win-64=13.4", "m2w64-sysroot_win-64=12.0"]),
 }
 
 

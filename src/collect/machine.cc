@@ -144,8 +144,11 @@ Machine read_windows_machine(FileInventory& inventory, const Variables& variable
     if (!inventory.files().is_file(path_in(each, "nvml.dll"))) continue;
     machine.driver.query_library = path_in(each, "nvml.dll");
     read_nvml_answers(ask_nvml(machine.driver.query_library), machine);
+    // The other statuses stand for states of Linux's kernel module and device files.
+    if (machine.driver.status != 0) machine.driver.query = DriverQuery::failed;
     break;
   }
+  machine.health = {};
   complete_from_catalog(inventory, machine.gpus);
   return machine;
 }

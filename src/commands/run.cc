@@ -9,8 +9,12 @@ namespace gpuvet {
 namespace {
 
 std::optional<std::string> locate(Session& session, const std::string& word) {
-  if (mentions(word, "/")) return path_in(session.scenario().working_folder, word);
-  return find_on_path(session.file_inventory().files(), word, session.scenario());
+  FileSystem& files = session.file_inventory().files();
+  const bool is_windows = session.scenario().os == Os::windows;
+  const std::string name = is_windows ? replaced(word, "\\", "/") : word;
+  if (!mentions(name, "/")) return find_on_path(files, name, session.scenario());
+  const std::string path = path_in(session.scenario().working_folder, name);
+  return is_windows && !files.is_file(path) ? path + ".exe" : path;
 }
 
 // The program itself, or the Python that a script such as torchrun names; empty for the active environment.
@@ -48,13 +52,16 @@ bool find_target(Session& session, const RunRequest& request) {
   return target.environment && !target.consumers.empty();
 }
 
-// Links would have to be written, so the steps from the first that needs one are left out.
+// Links, or a hook that adds folders for DLLs, would have to be written, so the steps from the first that needs one are
+// left out.
 std::vector<Step> corrections_for(Session& session) {
   FileStackSource source(session.resolver(), session.scenario());
   std::vector<Step> steps = make_plan(source, session.catalog(), FixKind::search).steps;
-  steps.erase(
-      std::find_if(steps.begin(), steps.end(), [](const Step& step) { return !step.fix.change->links.empty(); }),
-      steps.end());
+  steps.erase(std::find_if(steps.begin(), steps.end(),
+                           [](const Step& step) {
+                             return !step.fix.change->links.empty() || step.fix.change->edit.adds_dll_directories;
+                           }),
+              steps.end());
   return steps;
 }
 

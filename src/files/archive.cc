@@ -146,6 +146,20 @@ void support_built_in_filters(archive* reader) {
 
 std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
+// libarchive converts pax names to the thread's locale, which a program that embeds gpuvet may have set. In the C
+// locale that fails for all but ASCII, and libarchive then keeps the bytes, with a warning.
+int read_header(archive* reader, archive_entry** header) {
+#ifdef LC_ALL_MASK
+  static const auto c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  const auto own_locale = uselocale(c_locale);
+  const int status = archive_read_next_header(reader, header);
+  uselocale(own_locale);
+  return status;
+#else
+  return archive_read_next_header(reader, header);  // Windows, where nothing embeds gpuvet.
+#endif
+}
+
 }  // namespace
 
 void each_entry(const FileTree& files, const std::string& path, const VisitEntry& visit) {
@@ -247,12 +261,7 @@ void ArchiveReader::rethrow_read_error() const {
 
 ArchiveReader::Step ArchiveReader::next() {
   if (!is_open_) return Step::failed;
-  // libarchive converts pax names to the thread's locale, which a program that embeds gpuvet may have set. In the C
-  // locale that fails for all but ASCII, and libarchive then keeps the bytes, with a warning.
-  static const auto c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
-  const auto own_locale = uselocale(c_locale);
-  const int status = archive_read_next_header(archive_.get(), &header_);
-  uselocale(own_locale);
+  const int status = read_header(archive_.get(), &header_);
   rethrow_read_error();
   if (status == ARCHIVE_EOF) return Step::end;
   return status == ARCHIVE_OK || status == ARCHIVE_WARN ? Step::entry : Step::failed;

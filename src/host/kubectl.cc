@@ -67,7 +67,8 @@ void require_a_cluster(Strings command, Child::Clock::time_point deadline, std::
 
 std::function<std::string()> list_kubernetes_nodes(const KubernetesRequest& request) {
   FileSystem files(disk());
-  const Scenario here = {.variables = own_variables(), .working_folder = own_working_folder()};
+  const Scenario here = {
+      .variables = own_variables(), .working_folder = own_working_folder(), .os = this_platform().os};
   const std::optional<std::string> program = find_on_path(files, "kubectl", here);
   if (!program)
     throw Error("--kubernetes needs kubectl on PATH. Or give a saved `kubectl get nodes -o json` as --machine");

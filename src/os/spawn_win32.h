@@ -7,8 +7,8 @@ namespace gpuvet::win32 {
 
 /// A process in a job. Closing the job, which the end of gpuvet also does, ends the process and all that it started.
 struct Spawned {
-  Descriptor job;
-  Descriptor process;
+  Descriptor job = Descriptor();
+  Descriptor process = Descriptor();
   DWORD error = 0;  ///< Why it did not start.
 
   [[nodiscard]] bool ends_within(DWORD milliseconds) const;

@@ -8,6 +8,9 @@
 #include "util/error.h"
 #include "util/path.h"
 
+// Microsoft documents it, but MinGW's headers leave it out.
+extern "C" int __wgetmainargs(int* count, wchar_t*** arguments, wchar_t*** variables, int expands_wildcards, int* mode);
+
 namespace gpuvet {
 namespace {
 
@@ -39,9 +42,13 @@ std::string read_console(HANDLE input) {
 
 // The narrow arguments are in a code page that lacks most letters.
 Strings own_arguments(int /*count*/, char** /*arguments*/) {
-  _configure_wide_argv(_crt_argv_unexpanded_arguments);
+  int count = 0;
+  int mode = 0;
+  wchar_t** words = nullptr;
+  wchar_t** variables = nullptr;
+  __wgetmainargs(&count, &words, &variables, 0, &mode);
   Strings arguments;
-  for (int i = 1; i < __argc; ++i) arguments.push_back(win32::narrow(__wargv[i]));
+  for (int i = 1; i < count; ++i) arguments.push_back(win32::narrow(words[i]));
   return arguments;
 }
 

@@ -51,7 +51,8 @@ void report_unloaded_module(const Machine& machine, Findings& findings) {
                            run_as_root({"modprobe", "nvidia"}), true});
 }
 
-void report_failed_query(const Driver& driver, Findings& findings) {
+void report_failed_query(const Machine& machine, Findings& findings) {
+  const Driver& driver = machine.driver;
   const bool hung = driver.query == DriverQuery::hung;
   Finding& finding = findings.add(hung ? KnownRule("driver-hangs") : KnownRule("driver-fails"), Severity::warning,
                                   hung ? "the driver did not answer in time; CUDA programs may hang too"
@@ -63,6 +64,13 @@ void report_failed_query(const Driver& driver, Findings& findings) {
   if (hung)
     finding.fixes.push_back({"a machine with many idle GPUs can be just slow: give it longer",
                              run_program({"gpuvet", "check", "--driver-timeout", "60"})});
+  if (machine.kind == MachineKind::windows) {
+    finding.fixes.push_back(
+        {"see in Device Manager that the GPU is enabled; then restart Windows, or install NVIDIA's driver again",
+         {},
+         true});
+    return;
+  }
   finding.fixes.push_back({"look for Xid errors in the kernel log; a reboot often clears them",
                            {RunProgram{{"dmesg"}, true, "xid|nvrm"}},
                            true});
@@ -106,7 +114,7 @@ void check_driver_is_present(const Stack& stack, Findings& findings) {
   const Machine& machine = stack.machine;
   const Driver& driver = machine.driver;
   const bool query_failed = driver.query_failed();
-  if (query_failed) report_failed_query(driver, findings);
+  if (query_failed) report_failed_query(machine, findings);
   // Where libcuda differs too, check_driver_library says so, and CUDA is certain to fail.
   const bool libcuda_differs = driver.kernel && driver.library && driver.kernel->version != driver.library->version;
   if (driver.query == DriverQuery::mismatch && (!libcuda_differs || stack.workloads.empty()))
