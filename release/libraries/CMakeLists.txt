@@ -23,16 +23,20 @@ set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
 # Unpacks each source into the folder NAME_DIR, and gathers the notices.
 set(notices "${prefix}/THIRD_PARTY_NOTICES.txt")
 file(WRITE "${notices}" "gpuvet's binaries include this software.\n")
-function(add_notice title path)
-  file(READ "${path}" text)
+function(add_notice title)
   string(REGEX REPLACE . = underline "${title}")
-  file(APPEND "${notices}" "\n\n${title}\n${underline}\n\n${text}")
+  file(APPEND "${notices}" "\n\n${title}\n${underline}\n")
+  foreach(path IN LISTS ARGN)
+    file(READ "${path}" text)
+    file(APPEND "${notices}" "\n${text}")
+  endforeach()
 endfunction()
 foreach(name IN LISTS dependencies)
   cmake_path(GET ${name}_SOURCE FILENAME file_name)
   file(ARCHIVE_EXTRACT INPUT "${sources}/${file_name}" DESTINATION "${PROJECT_BINARY_DIR}/unpacked/${name}")
   file(GLOB ${name}_DIR "${PROJECT_BINARY_DIR}/unpacked/${name}/*")
-  add_notice("${name} ${${name}_VERSION} (${${name}_LICENCE})" "${${name}_DIR}/${${name}_NOTICE}")
+  list(TRANSFORM ${name}_NOTICE PREPEND "${${name}_DIR}/")
+  add_notice("${name} ${${name}_VERSION} (${${name}_LICENCE})" ${${name}_NOTICE})
 endforeach()
 if(GPUVET_RUNTIME_NOTICE)
   add_notice("The compiler's runtime libraries" "${GPUVET_RUNTIME_NOTICE}")
@@ -82,6 +86,12 @@ add_subdirectory("${re2_DIR}" re2 EXCLUDE_FROM_ALL)
 get_target_property(abseil_parts re2 LINK_LIBRARIES)
 list(FILTER abseil_parts INCLUDE REGEX ^absl::)
 abseil_sources(abseil_files ${abseil_parts})
+if(WIN32)
+  list(APPEND abseil_files "${abseil_DIR}/absl/time/internal/cctz/src/time_zone_name_win.cc")
+  # Or it would import dbghelp.dll, for stack traces that are never printed.
+  file(COPY_FILE "${abseil_DIR}/absl/debugging/symbolize_unimplemented.inc"
+                 "${abseil_DIR}/absl/debugging/symbolize_win32.inc")
+endif()
 get_target_property(re2_files re2 SOURCES)
 list(FILTER re2_files EXCLUDE REGEX "prefilter|filtered")
 list(TRANSFORM re2_files PREPEND "${re2_DIR}/")
@@ -94,7 +104,7 @@ set_target_properties(re2_with_abseil PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE
 list(FILTER re2_files EXCLUDE REGEX "/[dn]fa[.]cc$")
 set_source_files_properties(${re2_files} PROPERTIES UNITY_GROUP re2)
 set_source_files_properties(${abseil_files} PROPERTIES UNITY_GROUP abseil)
-list(FILTER abseil_files INCLUDE REGEX "/(charconv_parse|format|time_zone_posix|utf8_for_code_point|vlog_config)[.]cc$")
+list(FILTER abseil_files INCLUDE REGEX "/(charconv_parse|format|time_zone_(name_win|posix)|utf8_for_code_point|vlog_config)[.]cc$")
 set_source_files_properties(${abseil_files} PROPERTIES UNITY_GROUP abseil_apart)
 add_archive(re2 re2_with_abseil)
 add_headers("${re2_DIR}/re2" "${abseil_DIR}/absl")
@@ -199,10 +209,35 @@ add_later_project(libzip
   OFF BUILD_DOC BUILD_EXAMPLES BUILD_OSSFUZZ BUILD_REGRESS BUILD_TOOLS ENABLE_BZIP2 ENABLE_COMMONCRYPTO ENABLE_GNUTLS
       ENABLE_LZMA ENABLE_MBEDTLS ENABLE_OPENSSL ENABLE_WINDOWS_CRYPTO ENABLE_ZSTD)
 
-add_later_project(libarchive
-  DEPENDS libzstd_static liblzma bzip2
-  OFF ENABLE_ACL ENABLE_CAT ENABLE_CNG ENABLE_CPIO ENABLE_EXPAT ENABLE_LIBB2 ENABLE_LIBXML2 ENABLE_LZ4 ENABLE_OPENSSL
-      ENABLE_PCRE2POSIX ENABLE_PCREPOSIX ENABLE_TAR ENABLE_TEST ENABLE_UNZIP ENABLE_WIN32_XMLLITE ENABLE_XATTR
-  ARGS "-DZSTD_INCLUDE_DIR=${prefix}/include" -DZSTD_LIBRARY=$<TARGET_FILE:libzstd_static>
-       "-DLIBLZMA_INCLUDE_DIR=${prefix}/include" -DLIBLZMA_LIBRARY=$<TARGET_FILE:liblzma>
-       "-DBZIP2_INCLUDE_DIR=${prefix}/include" -DBZIP2_LIBRARIES=$<TARGET_FILE:bzip2>)
+if(WIN32)
+  # libarchive's own project would take minutes to test MinGW's headers and to build what gpuvet never calls.
+  set(config "#define __LIBARCHIVE_CONFIG_H_INCLUDED 1\n#define SIZEOF_WCHAR_T 2\n")
+  foreach(type gid_t id_t uid_t)
+    string(APPEND config "#define ${type} short\n")
+  endforeach()
+  foreach(feature BZLIB_H CTYPE_H DECL_INT32_MAX DECL_INT32_MIN DECL_INT64_MAX DECL_INT64_MIN DECL_INTMAX_MAX
+                  DECL_INTMAX_MIN DECL_SIZE_MAX DECL_SSIZE_MAX DECL_UINT32_MAX DECL_UINT64_MAX DECL_UINTMAX_MAX EILSEQ
+                  ERRNO_H FCNTL_H INTTYPES_H IO_H LIBBZ2 LIBLZMA LIBZ LIBZSTD LIMITS_H LOCALE_H LZMA_H MBRTOWC MEMMOVE
+                  SETLOCALE STDINT_H STDIO_H STDLIB_H STRING_H SYS_STAT_H SYS_TYPES_H TIME_H UNISTD_H WCHAR_H WCRTOMB
+                  WCSCPY WCSLEN WMEMCMP WMEMCPY WMEMMOVE ZLIB_H ZSTD_H)
+    string(APPEND config "#define HAVE_${feature} 1\n")
+  endforeach()
+  file(WRITE "${libarchive_DIR}/libarchive/config.h" "${config}")
+  set(archive_files acl check_magic entry entry_sparse entry_xattr read read_support_filter_bzip2
+                    read_support_filter_gzip read_support_filter_xz read_support_filter_zstd read_support_format_tar
+                    random string string_sprintf time util virtual windows)
+  list(TRANSFORM archive_files REPLACE .+ "${libarchive_DIR}/libarchive/archive_\\0.c")
+  add_library(tar_reader STATIC ${archive_files})
+  target_include_directories(tar_reader PRIVATE "${prefix}/include")
+  target_compile_definitions(tar_reader PRIVATE HAVE_CONFIG_H LIBARCHIVE_STATIC LZMA_API_STATIC)
+  add_archive(libarchive tar_reader)
+  add_headers("${libarchive_DIR}/libarchive/archive.h" "${libarchive_DIR}/libarchive/archive_entry.h")
+else()
+  add_later_project(libarchive
+    DEPENDS libzstd_static liblzma bzip2
+    OFF ENABLE_ACL ENABLE_CAT ENABLE_CNG ENABLE_CPIO ENABLE_EXPAT ENABLE_LIBB2 ENABLE_LIBXML2 ENABLE_LZ4 ENABLE_OPENSSL
+        ENABLE_PCRE2POSIX ENABLE_PCREPOSIX ENABLE_TAR ENABLE_TEST ENABLE_UNZIP ENABLE_WIN32_XMLLITE ENABLE_XATTR
+    ARGS "-DZSTD_INCLUDE_DIR=${prefix}/include" -DZSTD_LIBRARY=$<TARGET_FILE:libzstd_static>
+         "-DLIBLZMA_INCLUDE_DIR=${prefix}/include" -DLIBLZMA_LIBRARY=$<TARGET_FILE:liblzma>
+         "-DBZIP2_INCLUDE_DIR=${prefix}/include" -DBZIP2_LIBRARIES=$<TARGET_FILE:bzip2>)
+endif()
