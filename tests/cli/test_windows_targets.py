@@ -100,7 +100,9 @@ def test_cudnn_8_without_zlib(drive):
     dll(folder / "cudnn_cnn_infer64_8.dll", {"zlibwapi.dll": [20]}, version="8.8.1")
     report = check(drive / "Python311", *GPU, *on_path("12.4"))
     assert "cuDNN 8.8.1 needs zlibwapi.dll" in report.text_of("library-missing")
-    assert "libzlib-wapi" in report.finding("library-missing")["fixes"][0]["summary"]
+    newer, by_hand = (fix["summary"] for fix in report.finding("library-missing")["fixes"])
+    assert newer.startswith("install cuDNN 8.9.7")
+    assert "libzlib-wapi" in by_hand
     # The download that is often found first is for 32 bits.
     exports = {f"f{number:02}": 0 for number in range(20)}
     dll(folder / "zlibwapi.dll", exports=exports, is_32_bit=True)

@@ -3,7 +3,6 @@
 Without a GPU a framework stops early in its first use, so that part is compared as far as the process gets.
 """
 
-import json
 import os
 import re
 import shutil
@@ -23,24 +22,13 @@ LIBRARIES = (
     "nvidia-cudnn-cu12==9.1.0.70",
 )
 SCRIPT = """
-import ctypes, json, os
-def mapped():
-    handles, size = (ctypes.c_void_p * 2000)(), ctypes.c_ulong()
-    ctypes.windll.kernel32.K32EnumProcessModules(ctypes.c_void_p(-1), handles, len(handles) * 8, ctypes.byref(size))
-    paths = []
-    for handle in handles[: size.value // 8]:
-        path = ctypes.create_unicode_buffer(1000)
-        ctypes.windll.kernel32.GetModuleFileNameW(ctypes.c_void_p(handle), path, 1000)
-        paths.append(path.value)
-    return paths
+import ctypes, sys
 import {module}
-imported = mapped()
-error = ""
+print("\\nimported", file=sys.stderr, flush=True)
 try:
     {use}
 except Exception as exception:
-    error = str(exception)
-print("\\n" + json.dumps([imported, mapped(), error]), flush=True)
+    print("\\nfailed:", exception, flush=True)
 ctypes.windll.kernel32.TerminateProcess(ctypes.c_void_p(-1), 0)
 """
 CUDNN_VERSION = "ctypes.CDLL('cudnn64_9.dll').cudnnGetVersion()"
@@ -70,17 +58,20 @@ def toolkit(tmp_path):
     return tmp_path / "cuda/bin"
 
 
+def nvidias_in(trace):
+    paths = (each.replace("\\\\", "/") for each in re.findall(r'Loaded L"Z:([^"]+)"', trace))
+    return {os.path.realpath(path) for path in paths if NVIDIA.match(os.path.basename(path))}
+
+
 def compare(wine, venv, module, use, path=(), env=None):
     """Returns gpuvet's report, the names of NVIDIA's DLLs that loaded, and the error that the use ended with."""
     env = {name: windows.windows_path(value) for name, value in (env or {}).items()}
-    output = wine.output(
-        venv / "Scripts/python.exe", "-c", SCRIPT.format(module=module, use=use), path=path, env=env, errors="replace"
-    )
-    *moments, error = json.loads(output.splitlines()[-1])
-    imported, used = (
-        {os.path.realpath(each[2:].replace("\\", "/")) for each in paths if NVIDIA.match(each.rsplit("\\")[-1])}
-        for paths in moments
-    )
+    script = SCRIPT.format(module=module, use=use)
+    trace = {"WINEDEBUG": "-all,+loaddll"}
+    result = wine.run(venv / "Scripts/python.exe", "-c", script, path=path, env=env | trace, errors="replace")
+    assert result.returncode == 0, result.stderr
+    imported, used = nvidias_in(result.stderr.partition("\nimported")[0]), nvidias_in(result.stderr)
+    error = result.stdout.partition("failed:")[2]
     variables = [
         f"--env={name}={value}" for name, value in (env | {"PATH": ";".join(map(windows.windows_path, path))}).items()
     ]
