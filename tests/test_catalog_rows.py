@@ -15,7 +15,8 @@ from urllib.parse import quote
 
 import pytest
 from harness import BUILD, ROOT, gpuvet, library, run
-from rules.situations import container, gpu_code
+from rules.situations import gpu_code
+from samples import container
 
 X86 = "manylinux_2_28_x86_64"
 CONFIRMED = {"source": "wheel", "certainty": "confirmed"}

@@ -105,10 +105,16 @@ bool is_same_fault(const Finding& a, const Finding& b) {
          a.subject.component == b.subject.component;
 }
 
+// A cuDNN for another CUDA mostly works, so a known issue beside it is the likelier cause of a failure.
+auto rank_of(const Finding& finding) {
+  const bool yields = finding.rule == "cudnn-for-other-cuda";
+  return std::pair(report_rank(yields ? Code::known_issue : finding.code), yields);
+}
+
 std::vector<Finding> in_reading_order(std::vector<Finding> findings) {
   std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-    return std::tuple(b.severity, a.is_for_extra, b.own_severity(), report_rank(a.code)) <
-           std::tuple(a.severity, b.is_for_extra, a.own_severity(), report_rank(b.code));
+    return std::tuple(b.severity, a.is_for_extra, b.own_severity(), rank_of(a)) <
+           std::tuple(a.severity, b.is_for_extra, a.own_severity(), rank_of(b));
   });
   std::vector<Finding> distinct;
   for (Finding& finding : findings) {

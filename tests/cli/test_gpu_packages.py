@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from harness import check, check_with_replay, gpuvet, gpuvet_json, library, site
-from rules.situations import T4, add_torch, container, cudart, empty_venv, gpu_code, run_path
+from rules.situations import T4, add_torch, cudart, empty_venv, gpu_code, run_path
 from rules.stand_ins import add_bitsandbytes, add_triton, extension, kernels, standalone, tools, torch_venv, write
-from samples import add_package
+from samples import add_package, container
 
 
 def packages(report):

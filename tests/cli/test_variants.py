@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 from harness import Report, check_record, gpuvet, gpuvet_json, library, run
-from rules.situations import container, gpu_code, released
+from rules.situations import gpu_code, released
 from rules.variant_wheels import declaring, gpu_wheel, variant_json
+from samples import container
 
 TOOLS = {"PATH": os.environ["PATH"]}
 GPUS = ["6.1", "7.0", "7.5", "8.0", "8.6", "8.9", "9.0", "10.0", "10.3", "12.0"]

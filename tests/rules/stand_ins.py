@@ -1,8 +1,8 @@
 """Small installed packages that are laid out as the real ones are."""
 
 from harness import library, site
-from rules.situations import add_torch, bytes_in_section, container, cudart, empty_venv, gpu_code, run_path
-from samples import add_package
+from rules.situations import add_torch, bytes_in_section, cudart, empty_venv, gpu_code, run_path
+from samples import add_package, container
 
 
 def torch_venv(folder, cuda="12.4", release="2.5.1", requires=()):

@@ -4,8 +4,8 @@ import json
 import zipfile
 
 from harness import library
-from rules.situations import container, gpu_code
-from samples import make_wheel
+from rules.situations import gpu_code
+from samples import container, make_wheel
 
 PROVIDER = {"requires": ["nvidia-variant-provider"], "plugin-api": "nvidia_variant_provider.plugin:NvidiaVariantPlugin"}
 
