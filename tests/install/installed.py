@@ -219,7 +219,8 @@ def test_the_command_tests_pass_on_the_release(work, tarball, tmp_path):
 
 
 def test_notices_and_checksums(dist, wheel, deb, tarball):
-    libraries = re.findall(r"dependency\((\w+)\s+VERSION (\S+)", (ROOT / "cmake/manifest.cmake").read_text())
+    manifest = (ROOT / "cmake/manifest.cmake").read_text()
+    libraries = re.findall(r"dependency\((\w+)\s+(?:POSIX_ONLY\s+)?VERSION (\S+)", manifest)
     (in_wheel,) = wheel.glob("lib/*/site-packages/gpuvet-*.dist-info/licenses")
     for folder in (dist, in_wheel, deb / "share/doc/gpuvet", tarball / "share/doc/gpuvet"):
         notices = (folder / "THIRD_PARTY_NOTICES.txt").read_text()

@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <gtest/gtest.h>
 
 #include "files/file_system.h"
@@ -27,6 +28,24 @@ TEST(Path, KeepsADriveOrAShareAsItsRoot) {
   EXPECT_EQ(path_in("C:/a", "D:/b"), "D:/b");
   EXPECT_EQ(folder_of("C:/a"), "C:/");
   EXPECT_TRUE(is_top("C:/"));
+}
+
+TEST(Path, FindsTheWayFromAFolder) {
+  EXPECT_EQ(relative_to("/v/.gpuvet/undo", "/v/lib/site"), "../../lib/site");
+  EXPECT_EQ(relative_to("/v/.gpuvet/undo", "/v"), "../..");
+  EXPECT_EQ(relative_to("/a", "/ab"), "../ab");
+  EXPECT_EQ(relative_to("C:/a", "C:/a"), ".");
+  EXPECT_EQ(relative_to("C:/a", "D:/a"), "D:/a");
+}
+
+TEST(Glob, AgreesWithFnmatch) {
+  const Strings patterns = {"",      "*",   "a*",   "*b",   "a*b*c", "?b*", "[a-c]*",      "[!a]*",
+                            "[^a]b", "[]]", "[[]*", "a\\*", "[a-]*", "**a", "*.so.[0-9]*", "[a"};
+  const Strings texts = {"", "a", "ab", "abc", "abbcbc", "bb", "]", "[a", "a*", "-", "libz.so.1.2", "ba"};
+  for (const std::string& pattern : patterns) {
+    for (const std::string& text : texts)
+      EXPECT_EQ(glob_matches(pattern, text), fnmatch(pattern.c_str(), text.c_str(), 0) == 0) << pattern << " " << text;
+  }
 }
 
 TEST(Version, ComparesFieldsAsNumbers) {

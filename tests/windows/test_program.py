@@ -12,6 +12,7 @@ import time
 
 import pytest
 from harness import ROOT, gpuvet_json, outline
+from samples import cuda_program
 from windows_samples import T4, cudnn, program
 from wine import EXE, compile_to, mingw, python, reported_path, windows_path
 
@@ -87,6 +88,16 @@ def test_a_tar_with_names_in_any_script(wine, job, tmp_path, compression):
         archive.add(job.with_name("cudnn64_7.dll"), f"{NAME}/cudnn64_7.dll")
     arguments = ("inspect", f"a.tar.{compression}")
     assert wine.gpuvet_json(*arguments, cwd=tmp_path) == gpuvet_json(*arguments, cwd=tmp_path)
+
+
+def test_a_snapshot_or_an_image_of_linux_is_judged_as_on_linux(wine, tmp_path):
+    shutil.copy(ROOT / "tests/fixtures/h200/snapshot.json", tmp_path)
+    cuda_program(tmp_path / "image/app")
+    with tarfile.open(tmp_path / "image.tar", "w") as archive:
+        archive.add(tmp_path / "image", ".")
+    for arguments in (["snapshot.json"], ["--root", "image.tar", "/app/program", *T4]):
+        here, there = (run("check", *arguments, cwd=tmp_path) for run in (wine.gpuvet_json, gpuvet_json))
+        assert [here[key] for key in ("findings", "libraries")] == [there[key] for key in ("findings", "libraries")]
 
 
 def test_names_of_variables_ignore_case(wine, job, tmp_path):
