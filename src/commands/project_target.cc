@@ -154,7 +154,8 @@ std::vector<Node> machines_of_project(const std::string& path, Session& session)
 
 Report judge_project(const Project& project, Session& session, const Machine& machine) {
   const CheckRequest& request = session.request();
-  const Platform here = {.cpu = session.context().host->platform().cpu};
+  const Platform host = session.context().host->platform();
+  const Platform here = {project.describes_images() ? Os::linux_os : host.os, host.cpu};
   Selection selection = {platform_for(request.platform, machine, here, session.catalog()),
                          std::nullopt,
                          {request.extras, request.groups},

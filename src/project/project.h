@@ -18,6 +18,8 @@ class Project {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const ProjectSettings& settings() const { return settings_; }
+  /// Those are for Linux, on whichever system they are built.
+  [[nodiscard]] bool describes_images() const { return !instructions_.empty() || lock_file_.document["services"]; }
   /// `variables` are those of the user's shell.
   [[nodiscard]] Report judge(Selection selection, const Destination& destination, const Variables& variables) const;
 
