@@ -190,7 +190,9 @@ def test_run_corrects_the_search_or_refuses(wine, job, tmp_path):
 def test_a_command_ends_with_a_gpuvet_that_is_killed(wine):
     code = "import time; print('started', flush=True); time.sleep(100)"
     command = (EXE, "run", *T4, "--", python() / "python.exe", "-c", code)
-    with subprocess.Popen(**wine.popen_arguments(command), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        **wine.popen_arguments(command), **dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    ) as process:
         assert process.stdout.readline().strip() == b"started"
         process.kill()
         start = time.monotonic()
