@@ -373,6 +373,7 @@ int run_command_line(const Strings& arguments) {
       "Exit status: 0 ok or degraded, 1 broken, 2 wrong call or unreadable input, 3 unknown.\nOptions: gpuvet check "
       "--help");
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // /opt/venv is a path in an image.
   Options options;
   int status = exit_ok;
   define_commands(app, options, status);

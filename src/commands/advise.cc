@@ -94,6 +94,8 @@ Advice advise(const AdviseRequest& request, const Context& context) {
   // Another machine's glibc is not this one's.
   if ((!request.gpus.empty() || !request.machine.empty()) && request.target.empty()) usual.glibc.reset();
   stack.platform = platform_for(request.platform, stack.machine, usual, session.catalog());
+  if (stack.platform.os != Os::windows && stack.machine.kind == MachineKind::windows && !request.driver.empty())
+    stack.machine.kind = MachineKind::linux_pc;
   stack.environment = environment_for(target, requirements, request);
   if (stack.platform.os != target.platform.os)
     stack.environment = Environment{.python = "python", .version = stack.environment->version};

@@ -156,7 +156,7 @@ int read_header(archive* reader, archive_entry** header) {
   uselocale(own_locale);
   return status;
 #else
-  return archive_read_next_header(reader, header);  // Windows, where nothing embeds gpuvet.
+  return archive_read_next_header(reader, header);  // gpuvet.exe has set its locale to UTF-8.
 #endif
 }
 

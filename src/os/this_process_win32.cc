@@ -1,5 +1,6 @@
 #include "os/this_process.h"
 
+#include <clocale>
 #include <cstdlib>
 
 #include "files/file_system.h"
@@ -42,6 +43,7 @@ std::string read_console(HANDLE input) {
 
 // The narrow arguments are in a code page that lacks most letters.
 Strings own_arguments(int /*count*/, char** /*arguments*/) {
+  std::setlocale(LC_CTYPE, ".UTF8");  // libarchive converts the names in a tar to this.
   int count = 0;
   int mode = 0;
   wchar_t** words = nullptr;

@@ -103,9 +103,10 @@ void RecordedInventory::set_aside_unrecorded(Variables& variables) {
 }
 
 std::string RecordedInventory::real_path(const std::string& path) {
-  const auto [known, is_new] = real_paths_.try_emplace(path, "/");
+  const std::string_view root = root_of(path);
+  const auto [known, is_new] = real_paths_.try_emplace(path, root.empty() ? "/" : root);
   std::string& done = known->second;
-  for (const std::string& part : is_new ? words(path, "/") : Strings()) {
+  for (const std::string& part : is_new ? words(path.substr(root.size()), "/") : Strings()) {
     if (part != ".") done = part == ".." ? folder_of(done) : path_in(done, part);
     if (const auto link = links_.find(done); link != links_.end()) done = link->second;
   }

@@ -83,7 +83,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int device) {
 
 // With DOUBLE_SOUND_DEVICE, that device has none of the faults.
 int cuDevicePrimaryCtxRetain(void** context, int device) {
-  if (setting("DOUBLE_SOUND_DEVICE", "") == std::to_string(device)) unsetenv("DOUBLE_FAULTS");
+  if (setting("DOUBLE_SOUND_DEVICE", "") == std::to_string(device)) putenv(strdup("DOUBLE_FAULTS="));
   current_device = device;
   return doubles::make("cuDevicePrimaryCtxRetain", context);
 }

@@ -77,7 +77,7 @@ def test_a_fix_by_pip_is_undone_with_nothing_lost(wine, damaged, tmp_path):
     before = state_of(damaged.parents[1])
 
     index = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": windows_path(tmp_path / "index")}
-    assert wine.gpuvet_json(*APPLY, damaged, env=index)["verdict"] == "ok"
+    assert wine.gpuvet_json(*APPLY, damaged, env=index)["findings"] == []
     assert wine.output(damaged, "-c", VERSION) == "7605\n"
     assert (site / "nvidia/cudnn/__init__.py").read_text() == ""
 

@@ -42,6 +42,7 @@ class Wine:
             "HOME": str(self.prefix),
             "LC_ALL": "C.UTF-8",
             "WINEPREFIX": str(self.prefix),
+            "PYTHONUTF8": "1",
             "WINEDEBUG": "-all",
             # A Python's own ucrtbase.dll is used where there is one: NumPy 2 aborts in Wine's. The rest saves time.
             "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
