@@ -10,10 +10,9 @@ namespace {
 
 std::string text_at(FileSystem& files, const std::string& path) { return files.read_text(path).value_or(""); }
 
-// Nothing if the running kernel's list of modules is not there, as in a container.
-std::optional<bool> is_module_built(FileSystem& files, const std::string& release, const Pattern& name) {
-  const std::optional<std::string> list = files.read_text("/lib/modules/" + release + "/modules.dep");
-  return list && !release.empty() ? std::optional(name.occurs_in(*list)) : std::nullopt;
+// Nothing if the running kernel's list is not there, as in a container.
+std::optional<std::string> built_modules(FileSystem& files, const std::string& release) {
+  return release.empty() ? std::nullopt : files.read_text("/lib/modules/" + release + "/modules.dep");
 }
 
 bool demands_signed_modules(FileSystem& files) {
@@ -28,7 +27,8 @@ void read_module(FileSystem& files, Machine& machine) {
   Health& health = machine.health;
   const std::string release(trimmed(text_at(files, "/proc/sys/kernel/osrelease")));
   if (!machine.driver.kernel) {
-    if (is_module_built(files, release, core) == false) health.kernel_without_module = release;
+    const std::optional<std::string> built = built_modules(files, release);
+    if (built && !core.occurs_in(*built)) health.kernel_without_module = release;
     health.demands_signed_modules = demands_signed_modules(files);
     return;
   }
@@ -39,8 +39,8 @@ void read_module(FileSystem& files, Machine& machine) {
   // libcuda loads the module and makes the file at first use: by itself for root, and otherwise through a helper.
   const bool may_load =
       machine.container.empty() && (files.may_read_and_write("/dev") || files.exists("/usr/bin/nvidia-modprobe"));
-  health.lacks_uvm =
-      !may_load || (is_module_built(files, release, core) == true && is_module_built(files, release, uvm) == false);
+  const std::optional<std::string> built = may_load ? built_modules(files, release) : std::nullopt;
+  health.lacks_uvm = !may_load || (built && core.occurs_in(*built) && !uvm.occurs_in(*built));
 }
 
 std::optional<Version> installed_fabric_manager(FileSystem& files) {

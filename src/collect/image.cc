@@ -1,7 +1,6 @@
 #include "collect/image.h"
 
 #include "collect/image_variables.h"
-#include "image/account.h"
 #include "util/format.h"
 #include "util/path.h"
 
@@ -37,8 +36,7 @@ void describe_image(FileInventory& inventory, const Scenario& scenario, const Im
         {formatted("what the image's entrypoint {} sets, as nothing is run", configuration->entrypoint),
          "if it sets LD_LIBRARY_PATH or PATH, give them with --env NAME=VALUE"});
   }
-  if (configuration != nullptr && account_in(inventory.files(), configuration->user))
-    target.description += ", as its user " + configuration->user;
+  if (configuration != nullptr && configuration->home) target.description += ", as its user " + configuration->user;
   if (configuration == nullptr && !scenario.variables.contains("LD_LIBRARY_PATH")) {
     target.unknowns.push_back({"the image's own variables, which are not among its files",
                                "if it sets LD_LIBRARY_PATH or PATH, give them with --env NAME=VALUE"});

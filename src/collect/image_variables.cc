@@ -1,6 +1,5 @@
 #include "collect/image_variables.h"
 
-#include "image/account.h"
 #include "util/path.h"
 #include "util/pattern.h"
 #include "util/shell_words.h"
@@ -50,7 +49,7 @@ ImageVariables variables_of_image(FileSystem& files) {
 
 Variables variables_of_image(FileSystem& files, const ImageConfiguration& configuration) {
   Variables variables = variables_of_image(files).variables;
-  if (const std::optional<Account> account = account_in(files, configuration.user)) variables["HOME"] = account->home;
+  if (configuration.home) variables["HOME"] = *configuration.home;
   for (const std::string& assignment : configuration.variables) {
     if (const std::size_t equals = assignment.find('='); equals != std::string::npos)
       variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);

@@ -2,6 +2,7 @@
 
 #include "commands/project_target.h"
 #include "fix/diagnose.h"
+#include "fix/image_fixes.h"
 #include "fix/planner.h"
 
 namespace gpuvet {
@@ -42,6 +43,8 @@ Plan plan_for(Session& session) {
   FileStackSource source(session.resolver(), session.scenario());
   Plan plan = make_plan(source, session.catalog());
   plan.before = diagnose(session.resolver(), session.scenario());
+  for (Step& step : plan.steps) place_in_image(plan.before.stack, step.cures.front(), step.fix);
+  place_in_image(plan.before.stack, plan.remaining);
   const Target& target = session.inventory().target();
   const bool has_own_files = !target.is_image && &session.inventory() == &session.file_inventory();
   plan.can_be_applied =

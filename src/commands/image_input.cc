@@ -118,11 +118,12 @@ class ImageOpener {
       }
     }
     FileSystem as_root(*tree, "/");
-    if (const auto account = account_in(as_root, manifest.configuration.user); account && account->user)
-      tree->read_as(*account->user);
+    const std::optional<Account> account = account_in(as_root, manifest.configuration.user);
+    if (account && account->user) tree->read_as(*account->user);
     image_.archive = std::move(tree);
     image_.root = "/";
     image_.configuration = manifest.configuration;
+    if (account) image_.configuration->home = account->home;
   }
 
   [[nodiscard]] OnPercent progress_of(const std::string& what) const {

@@ -72,6 +72,14 @@ void FileSystem::report_denied(std::string path) {
   report(normalized(path), "permission denied");
 }
 
+// A folder stands for all that has its problem only by lying in it.
+void FileSystem::report_problem(std::string path, const FileStatus& status) {
+  if (status.problem.empty()) return;
+  while (status.exists() && path.size() > 1 && tree_->status(in_tree(folder_of(path))).problem == status.problem)
+    path = folder_of(path);
+  report(path, status.problem);
+}
+
 const FileStatus& FileSystem::status(const std::string& path) {
   const auto [entry, is_new] = statuses_.try_emplace(path);
   FileStatus& known = entry->second;
@@ -81,7 +89,7 @@ const FileStatus& FileSystem::status(const std::string& path) {
   known = real.empty() ? FileStatus{FileKind::link_loop} : tree_->status(real);
   if (known.kind == FileKind::denied) report_denied(path);
   if (known.kind == FileKind::link_loop) report(normalized(path), "its links form a loop");
-  if (!known.problem.empty()) report(path, known.problem);
+  report_problem(path, known);
   return known;
 }
 
@@ -120,7 +128,8 @@ File Opener::open() {
 }
 
 void FileSystem::remember(const Opener& opener) {
-  if (opener.status.kind == FileKind::regular) statuses_.try_emplace(opener.path, opener.status);
+  if (opener.status.kind == FileKind::regular && statuses_.try_emplace(opener.path, opener.status).second)
+    report_problem(opener.path, opener.status);
 }
 
 std::optional<std::string> FileSystem::read_text(const std::string& path, std::size_t limit) {

@@ -96,6 +96,7 @@ class FileSystem {
   [[nodiscard]] std::string in_tree(const std::string& path) const;
   Folder& read_folder(const std::string& path);
   void report_denied(std::string path);
+  void report_problem(std::string path, const FileStatus& status);
 
   const FileTree* tree_;
   std::unique_ptr<FileTree> focused_;

@@ -18,7 +18,9 @@ struct FileStatus {
   FileId id;
   std::uint64_t size = 0;
   bool is_executable = false;
-  std::string problem;  ///< With `absent`: an error that kept the tree from looking, such as "input/output error".
+  /// With `absent`: an error that kept the tree from looking, such as "input/output error". Otherwise a reason why the
+  /// target may not be able to read what gpuvet can.
+  std::string problem;
 
   [[nodiscard]] bool exists() const {
     return kind == FileKind::regular || kind == FileKind::folder || kind == FileKind::special;

@@ -3,6 +3,7 @@
 #include "explain/explain.h"
 #include "explain/setting.h"
 #include "fix/fixes.h"
+#include "fix/image_fixes.h"
 #include "fix/import_order.h"
 #include "fix/planner.h"
 #include "fix/shadowing.h"
@@ -39,6 +40,7 @@ Report diagnose_briefly(Resolver& resolver, const Scenario& scenario, const std:
   name_shadowing(simulator, findings.list);
   align_with_plan(source, catalog, findings.list);
   check_import_orders(resolver, scenario, stack, findings.list);
+  place_in_image(stack, findings.list);
   return conclude(std::move(stack), std::move(findings), catalog);
 }
 

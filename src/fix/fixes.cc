@@ -57,7 +57,8 @@ std::vector<Fix> fixes_for(const FixSimulator& simulator, const Finding& fault, 
       std::find_if(fixes.begin(), fixes.end(), [](const Fix& fix) { return fix.needs_root; }) - fixes.begin();
   std::vector<Fix> advice = fault.fixes;
   std::erase_if(advice, [&](const Fix& fix) { return fix.change || (fix.is_general && is_exact); });
-  fixes.insert(fixes.begin() + before_root, advice.begin(), advice.end());
+  // Opening a folder comes before installing a second copy of what it holds.
+  fixes.insert(fixes.begin() + (fault.rule == "closed-folder" ? 0 : before_root), advice.begin(), advice.end());
   return fixes;
 }
 

@@ -9,7 +9,8 @@ struct ImageConfiguration {
   Strings variables;  ///< NAME=VALUE
   std::string user;
   std::string working_folder = "/";
-  std::string entrypoint;  ///< The program alone, since its arguments may hold secrets.
+  std::string entrypoint;           ///< The program alone, since its arguments may hold secrets.
+  std::optional<std::string> home;  ///< Of a `user` other than root. Only the layers tell it.
 };
 
 }  // namespace gpuvet

@@ -40,8 +40,6 @@ Actions run_program(std::vector<Word> words) { return {RunProgram{std::move(word
 
 Actions run_as_root(std::vector<Word> words) { return {RunProgram{std::move(words), true}}; }
 
-Actions shell_text(std::string text, Shell shell) {
-  return text.empty() ? Actions() : Actions{ShellText{std::move(text), shell}};
-}
+Actions shell_text(std::string text) { return text.empty() ? Actions() : Actions{ShellText{std::move(text)}}; }
 
 }  // namespace gpuvet

@@ -72,10 +72,9 @@ struct Link {
   std::string target;
 };
 
-/// A command that the catalog or a message gives, already written for a shell.
+/// A command that the catalog or a message gives, already written for a POSIX shell.
 struct ShellText {
   std::string text;
-  Shell shell = Shell::posix;
 };
 
 using Action = std::variant<PackageAction, RunProgram, SetVariables, PrependFolder, Link, ShellText>;
@@ -85,6 +84,6 @@ using Actions = std::vector<Action>;
 Actions run_program(std::vector<Word> words);
 Actions run_as_root(std::vector<Word> words);
 /// None for an empty text.
-Actions shell_text(std::string text, Shell shell = Shell::posix);
+Actions shell_text(std::string text);
 
 }  // namespace gpuvet

@@ -58,9 +58,10 @@ struct Fix {
   Checked checked = Checked::no;
   bool is_general = false;      ///< It stands in until an exact fix is found.
   bool is_for_builder = false;  ///< It is about how the program is compiled, and not about the machine that runs it.
-  bool is_in_image = false;     ///< It changes the files or variables of an image, and so belongs in its build.
+  bool is_in_image = false;     ///< It changes the files or variables of an image, so it is shown as a Dockerfile.
   std::string message;          ///< For an administrator, ready to send.
   std::shared_ptr<const Change> change;
+  Strings shown_lines;  ///< For a report that is to be posted: the actions as they are spelt, with names hidden.
 };
 
 struct Finding {

@@ -85,6 +85,7 @@ inline constexpr Rule rule_table[] = {
     {"not-installed", Code::library_missing, Scope::workload},
     {"not-searched", Code::library_missing, Scope::workload},
     {"system-copy-stands-in", Code::library_missing, Scope::workload},
+    {"closed-folder", Code::library_missing, Scope::workload},
     {"unusable-file", Code::library_missing, Scope::workload},
     {"unversioned-name", Code::library_missing, Scope::workload},
     {"cudnn-older-than-build", Code::library_too_old, Scope::workload},
@@ -129,6 +130,7 @@ inline constexpr Rule rule_table[] = {
     {"import-order", Code::library_shadowed, Scope::simulation},
     {"wrong-copy-wins", Code::library_shadowed, Scope::simulation},
     // The variables of an image
+    {"image-refuses-gpu", Code::gpu_too_old, Scope::machine},
     {"image-hides-gpus", Code::no_driver, Scope::machine},
     {"image-omits-compute", Code::no_driver, Scope::machine},
     {"image-variable-invalid", Code::container_runtime, Scope::machine},

@@ -24,6 +24,8 @@ namespace gpuvet {
 namespace {
 
 constexpr const char* damaged = "the squashfs is damaged";
+// A squashfs names no user. Whoever starts it is its user, and some runtimes then make them the owner of every file.
+constexpr const char* only_for_owner = "not every user may read it, and the image does not say who runs it";
 
 /// The library's state, which the tree and its open files share. Use it only under `mutex`.
 struct Volume {
@@ -93,14 +95,16 @@ class SquashfsTree final : public FileTree {
   [[nodiscard]] FileStatus status(const std::string& path) const override {
     const std::lock_guard lock(volume_->mutex);
     try {
-      const std::optional<sqfs_inode> inode = find(path);
+      bool is_public = true;
+      const std::optional<sqfs_inode> inode = find(path, &is_public);
       if (!inode) return {};
       const mode_t mode = inode->base.mode;
       const FileKind other = S_ISDIR(mode) ? FileKind::folder : FileKind::special;
       return {S_ISREG(mode) ? FileKind::regular : other,
               {device_, inode->base.inode_number},
               size_of(*inode),
-              (mode & S_IXUSR) != 0};
+              (mode & S_IXUSR) != 0,
+              is_public ? "" : only_for_owner};
     } catch (const Error& error) {
       return {.problem = error.what()};
     }
@@ -164,7 +168,8 @@ class SquashfsTree final : public FileTree {
     return folders_[folder.base.inode_number] = std::move(entries);
   }
 
-  [[nodiscard]] std::optional<sqfs_inode> find(const std::string& path) const {
+  /// Clears `is_public` if not every user may reach and read it. Runtimes make the top folder themselves.
+  [[nodiscard]] std::optional<sqfs_inode> find(const std::string& path, bool* is_public = nullptr) const {
     sqfs_inode inode = inode_of(sqfs_inode_root(&volume_->fs));
     for (const std::string& name : words(path, "/")) {
       if (!S_ISDIR(inode.base.mode)) return std::nullopt;
@@ -172,6 +177,8 @@ class SquashfsTree final : public FileTree {
       const auto found = entries.find(name);
       if (found == entries.end()) return std::nullopt;
       inode = inode_of(found->second);
+      const mode_t needed = S_ISDIR(inode.base.mode) ? S_IXOTH : S_IROTH;
+      if (is_public != nullptr && (inode.base.mode & needed) == 0) *is_public = false;
     }
     return inode;
   }

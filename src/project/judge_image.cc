@@ -51,13 +51,13 @@ void check_host_driver(const BuildStage& stage, const Catalog& catalog, LockedSt
                                            [&](const ImageRequirement& each) { return each.cuda == *base.cuda; });
   const std::vector<Gpu>& gpus = locked.stack.machine.gpus;
   // Emptying the variable leaves only the demand that follows from CUDA_VERSION.
-  const bool is_excepted =
-      row != nullptr && !stage.variables.contains("NVIDIA_REQUIRE_CUDA") &&
-      contains(row->branches, driver.release->version[0]) &&
-      !any(gpus, [&](const Gpu& gpu) { return gpu.kind != GpuKind::unknown && !contains(row->kinds, gpu.kind); });
+  const std::string requirement = row != nullptr && !stage.variables.contains("NVIDIA_REQUIRE_CUDA")
+                                      ? requirement_of_base_image(*base.cuda, row->branches, row->kinds)
+                                      : requirement_of_base_image(*base.cuda, {}, {});
   const bool is_tested = base.row->demands_driver && value_of(stage.variables, "NVIDIA_REQUIRE_CUDA").empty() &&
                          !disables_requirements(stage.variables);
-  if (is_tested && !is_excepted) return report_refusal(stage, driver, row, catalog, locked);
+  if (is_tested && outcome_on_machine(requirement, locked.stack.machine, driver) == Fulfilment::unmet)
+    return report_refusal(stage, driver, row, catalog, locked);
   const Toolkit* toolkit = catalog.toolkit(*base.cuda);
   const bool may_use_compat = !gpus.empty() && !any(gpus, [](const Gpu& gpu) { return gpu.kind == GpuKind::geforce; });
   if (toolkit == nullptr || !may_use_compat || row == nullptr || !contains(row->branches, driver.release->version[0]))

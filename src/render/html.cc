@@ -140,7 +140,7 @@ void add_findings(const char* heading, const std::vector<Finding>& findings, con
     page.close();
     for (const Fix& fix : finding.fixes) {
       page.open("p").element("b", &fix == finding.fixes.data() ? "Fix: " : "Or: ").text(summary_of(fix, shell)).close();
-      if (const std::string command = command_in(shell, fix.actions); !command.empty()) page.command(command, shell);
+      for (const std::string& line : lines_of(fix, shell)) page.command(line, shell);
       if (!fix.message.empty()) page.element("blockquote", fix.message);
     }
   }

@@ -17,7 +17,7 @@ Document with_line(Document json, const std::optional<Location>& place) {
 
 std::string printable_json(Document json) {
   json.edit_texts([](std::string_view key, std::string& text) {
-    if (key != "command" && key != "commands") text = without_secrets(text);
+    if (key != "command" && key != "commands" && key != "dockerfile") text = without_secrets(text);
   });
   return to_json(json);
 }
@@ -27,14 +27,17 @@ std::string json_command(const Actions& actions, Shell shell) {
 }
 
 Document json_of(const Fix& fix, Shell shell) {
-  return Document::table()
-      .set("summary", fix.summary)
+  Document json = Document::table();
+  json.set("summary", fix.summary)
       .set("command", json_command(fix.actions, shell))
       .set("needs_root", Document::boolean(fix.needs_root))
       .set("kind", name_of(fix.kind))
       .set("verified",
            fix.checked == Checked::no ? Document() : Document(fix.checked == Checked::files ? "files" : "catalog"))
       .set("message", text_or_null(fix.message));
+  const auto masked = [](const std::string& line) { return command_without_secrets(line, Shell::posix); };
+  if (fix.is_in_image) json.set("dockerfile", array_of(lines_of(fix, shell), masked));
+  return json;
 }
 
 Document json_of(const std::vector<Finding>& findings, Shell shell) {

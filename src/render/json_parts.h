@@ -25,7 +25,7 @@ inline Document text_or_null(const std::string& text) { return text.empty() ? Do
 
 inline Document top_level() { return Document::table().set("schema", Document::number(1)); }
 
-/// The text of a whole result, without secrets. Each command in it has to come from `json_command`.
+/// The text of a whole result, without secrets. Its commands must have been masked, as `json_command` does.
 std::string printable_json(Document json);
 
 std::string json_command(const Actions& actions, Shell shell);

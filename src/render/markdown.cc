@@ -30,11 +30,13 @@ std::string markdown_code(std::string_view text) {
   return formatted("{0} {1} {0}", fence_for(text, 1), printable(text));
 }
 
-std::string command_block(const Actions& actions, Shell shell) {
-  const std::string command = printable_command(command_in(shell, actions), shell);
-  if (command.empty()) return "";
-  return formatted("\n{0}{1}\n{2}\n{0}\n", fence_for(command, 3),
-                   shell == Shell::posix ? "sh" : name_in(shell_names, shell), command);
+std::string command_block(const Fix& fix, Shell shell) {
+  Strings shown = lines_of(fix, shell);
+  if (shown.empty()) return "";
+  for (std::string& line : shown) line = printable_command(line, shell);
+  const std::string command = join(shown, "\n");
+  const std::string_view language = shell == Shell::posix ? "sh" : name_in(shell_names, shell);
+  return formatted("\n{0}{1}\n{2}\n{0}\n", fence_for(command, 3), fix.is_in_image ? "dockerfile" : language, command);
 }
 
 }  // namespace
@@ -62,7 +64,7 @@ std::string as_markdown(Report report, const Owner& owner) {
     for (const Fix& fix : finding.fixes) {
       out += formatted("\n{} {}\n",
                        &fix == finding.fixes.data() ? "Fix:" : "Or:", markdown_text(summary_of(fix, report.shell())));
-      out += command_block(fix.actions, report.shell());
+      out += command_block(fix, report.shell());
       if (!fix.message.empty()) out += formatted("\n> {}\n", markdown_text(fix.message));
     }
   }

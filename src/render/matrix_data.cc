@@ -37,7 +37,7 @@ std::string as_csv(const Matrix& matrix) {
       const MachineType& type = matrix.machines[i];
       const Finding* cause = cell.cause();
       const Fix fix = cell.first_fix();
-      const std::string command = printable_command(command_in(cell.shell, fix.actions), cell.shell);
+      const std::string command = printable_command(join(lines_of(fix, cell.shell), "; "), cell.shell);
       out += csv_line({row.target, type.nodes.front(), std::string(name_of(cell.verdict)),
                        std::string(cell.before ? name_of(*cell.before) : ""), std::to_string(type.nodes.size()),
                        type.gpus, type.driver, std::string(cause != nullptr ? name_of(cause->code) : ""), cell.reason(),

@@ -27,8 +27,8 @@ ShownTexts texts_of(Report& report) {
     for (Fix& fix : finding.fixes) {
       append(prose, {&fix.summary, &fix.message});
       // A name can only be hidden in a command once that is spelt.
-      fix.actions = shell_text(command_in(report.shell(), fix.actions), report.shell());
-      for (Action& action : fix.actions) texts.commands.push_back(&std::get<ShellText>(action).text);
+      fix.shown_lines = lines_of(fix, report.shell());
+      for (std::string& line : fix.shown_lines) texts.commands.push_back(&line);
     }
   }
   for (NotChecked& item : report.not_checked) append(prose, {&item.what, &item.next_step});

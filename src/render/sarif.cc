@@ -83,8 +83,7 @@ std::string evidence_and_fixes(const Finding& finding, Shell shell) {
   for (const Evidence& each : finding.evidence) text += "\n" + printable(each.label + ": " + each.text);
   for (const Fix& fix : finding.fixes) {
     text += formatted("\n{}: {}", &fix == finding.fixes.data() ? "fix" : "or", printable(summary_of(fix, shell)));
-    const std::string command = command_in(shell, fix.actions);
-    if (!command.empty()) text += "\n    " + printable_command(command, shell);
+    for (const std::string& line : lines_of(fix, shell)) text += "\n    " + printable_command(line, shell);
     if (!fix.message.empty()) text += "\n    For your administrator: " + printable(fix.message);
   }
   return text;

@@ -49,11 +49,46 @@ class PosixSteps {
   Strings steps_;
 };
 
+// A Dockerfile cannot unset a variable, but the loader and CUDA take an empty one for none.
+std::string env_line(const SetVariables& action) {
+  std::string line = "ENV";
+  for (const std::string& name : action.unset) line += formatted(" {}=\"\"", name);
+  for (const auto& [name, value] : action.values) line += formatted(" {}={}", name, posix_word(value));
+  return line;
+}
+
+// Commands that follow each other share a RUN, so that what one removes is in no layer.
+Strings dockerfile_lines(const Actions& actions) {
+  Strings all;
+  Actions commands;
+  const auto end_run = [&] {
+    if (!commands.empty()) all.push_back("RUN " + command_in(Shell::posix, std::exchange(commands, {})));
+  };
+  for (const Action& action : actions) {
+    if (const auto* variables = std::get_if<SetVariables>(&action)) {
+      end_run();
+      all.push_back(env_line(*variables));
+    } else if (const auto* list = std::get_if<PrependFolder>(&action)) {
+      end_run();
+      all.push_back(formatted("ENV {0}={1}${{{0}:+:${0}}}", list->variable, shell_quoted(list->folder)));
+    } else {
+      commands.push_back(action);
+    }
+  }
+  end_run();
+  return all;
+}
+
 }  // namespace
 
+Strings lines_of(const Fix& fix, Shell shell) {
+  if (!fix.shown_lines.empty()) return fix.shown_lines;
+  if (fix.is_in_image) return dockerfile_lines(fix.actions);
+  const std::string command = command_in(shell, fix.actions);
+  return command.empty() ? Strings() : Strings{command};
+}
+
 std::string command_in(Shell shell, const Actions& actions) {
-  const auto* text = actions.size() == 1 ? std::get_if<ShellText>(actions.data()) : nullptr;
-  if (text != nullptr && text->shell == shell) return text->text;
   if (shell == Shell::powershell) return powershell_command(windows_actions(actions));
   if (shell == Shell::cmd) return cmd_command(windows_actions(actions));
   PosixSteps steps;

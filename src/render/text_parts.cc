@@ -80,8 +80,7 @@ void print_verdict(Verdict verdict, const std::string& headline, Terminal& out) 
 }
 
 void print_commands(const Fix& fix, Shell shell, Terminal& out) {
-  const std::string command = command_in(shell, fix.actions);
-  if (!command.empty()) out.put("    ").command(command, shell).end_line();
+  for (const std::string& line : lines_of(fix, shell)) out.put("    ").command(line, shell).end_line();
   if (fix.message.empty()) return;
   out.put("    For your administrator:", Ink::dim).end_line();
   out.paragraph(fix.message, "    > ");

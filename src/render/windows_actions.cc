@@ -32,9 +32,9 @@ Word windows_word(const Word& word) {
 }
 
 bool is_linux_program(const std::string& name) {
-  return contains(
-      Strings{"dkms", "ldconfig", "ls", "modprobe", "nvidia-modprobe", "reboot", "rm", "srun", "sudo", "systemctl"},
-      name);
+  return contains(Strings{"chmod", "dkms", "ldconfig", "ls", "modprobe", "nvidia-modprobe", "reboot", "rm", "srun",
+                          "sudo", "systemctl"},
+                  name);
 }
 
 // gpuvet sets CC and CXX only to GCC, which nvcc does not use on Windows.
@@ -94,7 +94,7 @@ class WindowsActions {
   }
 
   bool operator()(const ShellText& action) {
-    const Actions plain = action.shell == Shell::posix ? plain_actions_of(action.text) : Actions();
+    const Actions plain = plain_actions_of(action.text);
     return !plain.empty() && std::all_of(plain.begin(), plain.end(), is_portable) && add(plain);
   }
 

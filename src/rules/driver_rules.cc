@@ -19,13 +19,15 @@ Finding& blame(const RuleInput& input, const Library& library, Finding& finding)
 Fix stop_using(const RuleInput& input, const Library& library) {
   if (input.stack().is_image && library.found_by == FoundBy::cache) {
     const Word files(path_in(folder_of(library.path), "libcuda.so"), Word::Form::prefix);
-    return {"build the image without its own libcuda, so that the host's is found",
-            {RunProgram{{"rm", files}}, RunProgram{{"ldconfig"}}}};
+    return {.summary = "remove the image's own libcuda, so that the host's is found",
+            .actions = {RunProgram{{"rm", files}}, RunProgram{{"ldconfig"}}},
+            .is_in_image = true};
   }
   return {.summary = formatted("take {} off the library search, so that the driver's own libcuda is found",
                                folder_of(library.path)),
           .needs_root = is_from_system(library.found_by),
-          .is_general = true};
+          .is_general = true,
+          .is_in_image = input.stack().is_image};
 }
 
 void report_absent_library(const RuleInput& input, const LoadFailure& failure, Findings& findings) {

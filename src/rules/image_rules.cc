@@ -4,7 +4,6 @@
 #include "rules/image_rules.h"
 
 #include "rules/advice.h"
-#include "rules/driver_requirement.h"
 #include "rules/rules.h"
 #include "util/data_file.h"
 #include "util/format.h"
@@ -46,25 +45,54 @@ Variables requirements_of_image(const Variables& variables, Findings& findings) 
   return requirements;
 }
 
-// Every GPU has to pass. gpuvet knows only a GPU's kind, so it tries each brand that NVML may give for that kind.
-Fulfilment outcome_on_machine(const std::string& requirement, const Machine& machine, const DriverInUse& driver) {
-  RequirementFacts facts = {driver.cuda, driver.cuda_is_lower_bound};
-  if (driver.release) facts.driver = driver.release->version;
-  Fulfilment worst = Fulfilment::met;
-  for (const Gpu& gpu : machine.gpus.empty() ? std::vector<Gpu>(1) : machine.gpus) {
-    facts.architecture = gpu.capability
-                             ? std::optional(Version{gpu.capability->number / 10, gpu.capability->number % 10})
-                             : std::nullopt;
-    Strings brands = toolkit_knowledge()["brands"][name_in<GpuKind>(gpu_kind_names, gpu.kind)].texts();
-    if (brands.empty()) brands = {""};
-    std::vector<Fulfilment> outcomes;
-    for (const std::string& brand : brands) {
-      facts.brand = brand;
-      add_once(outcomes, evaluate_requirement(requirement, facts));
-    }
-    worst = std::max(worst, outcomes.size() == 1 ? outcomes.front() : Fulfilment::undecided);
+Strings brands_of(GpuKind kind) {
+  return toolkit_knowledge()["brands"][name_in<GpuKind>(gpu_kind_names, kind)].texts();
+}
+
+// A condition on the GPU that keeps the first alternative from being met, if each has one, so that no driver would
+// help. Otherwise it is empty.
+std::string unmet_gpu_condition(const std::string& requirement, const Machine& machine, const DriverInUse& driver) {
+  std::string first;
+  for (const std::string& alternative : words(requirement, " ")) {
+    const Strings conditions = words(alternative, ",");
+    const std::string* unmet = find_first(conditions, [&](const std::string& each) {
+      return (lowered(each).starts_with("arch") || lowered(each).starts_with("brand")) &&
+             outcome_on_machine(each, machine, driver) == Fulfilment::unmet;
+    });
+    if (unmet == nullptr) return "";
+    if (first.empty()) first = *unmet;
   }
-  return worst;
+  return first;
+}
+
+Code code_for_refused_gpu(const std::string& condition, const Machine& machine, const DriverInUse& driver) {
+  if (lowered(condition).starts_with("brand")) return Code::feature_unsupported;
+  const std::string capability = condition.substr(condition.find_last_of("<>=") + 1);
+  const bool has_older = outcome_on_machine("arch>=" + capability, machine, driver) == Fulfilment::unmet;
+  return has_older || mentions(condition, ">") ? Code::gpu_too_old : Code::gpu_too_new;
+}
+
+Finding& add_refusal(KnownRule rule, std::string summary, const std::string& condition, Findings& findings) {
+  Finding& finding = findings.add(rule, Severity::error, std::move(summary));
+  finding.certainty = Certainty::likely;
+  finding.evidence = {{"it stops", "nvidia-container-cli: requirement error: unsatisfied condition: " + condition},
+                      {"unless", cdi_exception}};
+  return finding;
+}
+
+Finding& report_unmet_requirement(const std::string& requirement, const DriverInUse& driver, const Machine& machine,
+                                  const Catalog& catalog, Findings& findings) {
+  const std::string printed = words(requirement, " ").front();
+  const std::string condition = unmet_gpu_condition(requirement, machine, driver);
+  if (condition.empty()) return report_refused_driver(printed, driver, machine, catalog, findings);
+  Finding& finding =
+      add_refusal("image-refuses-gpu",
+                  formatted("Docker will not start the image on this machine: it requires GPUs with {}", condition),
+                  printed, findings);
+  finding.code = code_for_refused_gpu(condition, machine, driver);
+  finding.fixes.push_back(
+      {"run it on such a GPU, or take an image that was built for this one; no driver changes this"});
+  return finding;
 }
 
 void check_image_requirements(const Stack& stack, const Catalog& catalog, Findings& findings) {
@@ -78,8 +106,7 @@ void check_image_requirements(const Stack& stack, const Catalog& catalog, Findin
     } else if (outcome == Fulfilment::invalid) {
       report_invalid_variable(name, "nvidia-container-cli: requirement error: invalid expression", findings);
     } else if (outcome == Fulfilment::unmet) {
-      Finding& finding =
-          report_refused_driver(words(requirement, " ").front(), driver, stack.machine, catalog, findings);
+      Finding& finding = report_unmet_requirement(requirement, driver, stack.machine, catalog, findings);
       finding.evidence.insert(finding.evidence.begin(), {"asked by", "the image's " + name});
       return;
     }
@@ -120,6 +147,39 @@ void note_hidden_gpus(const Stack& stack, Findings& findings) {
 
 }  // namespace
 
+std::string requirement_of_base_image(const Version& cuda, const std::vector<int>& branches,
+                                      const std::vector<GpuKind>& kinds) {
+  std::string requirement = formatted("cuda>={}", cuda);
+  for (const int branch : branches) {
+    for (const GpuKind kind : kinds) {
+      for (const std::string& brand : brands_of(kind))
+        requirement += formatted(" brand={},driver>={},driver<{}", brand, branch, branch + 1);
+    }
+  }
+  return requirement;
+}
+
+// gpuvet knows only a GPU's kind, so it tries each brand that NVML may give for that kind.
+Fulfilment outcome_on_machine(const std::string& requirement, const Machine& machine, const DriverInUse& driver) {
+  RequirementFacts facts = {driver.cuda, driver.cuda_is_lower_bound};
+  if (driver.release) facts.driver = driver.release->version;
+  Fulfilment worst = Fulfilment::met;
+  for (const Gpu& gpu : machine.gpus.empty() ? std::vector<Gpu>(1) : machine.gpus) {
+    facts.architecture = gpu.capability
+                             ? std::optional(Version{gpu.capability->number / 10, gpu.capability->number % 10})
+                             : std::nullopt;
+    Strings brands = brands_of(gpu.kind);
+    if (brands.empty()) brands = {""};
+    std::vector<Fulfilment> outcomes;
+    for (const std::string& brand : brands) {
+      facts.brand = brand;
+      add_once(outcomes, evaluate_requirement(requirement, facts));
+    }
+    worst = std::max(worst, outcomes.size() == 1 ? outcomes.front() : Fulfilment::undecided);
+  }
+  return worst;
+}
+
 bool disables_requirements(const Variables& variables) {
   return contains(Strings{"1", "t", "T", "true", "True", "TRUE"}, value_of(variables, "NVIDIA_DISABLE_REQUIRE"));
 }
@@ -130,14 +190,12 @@ Finding& report_refused_driver(const std::string& condition, const DriverInUse& 
   const std::optional<Version> cuda =
       condition.starts_with(floor) ? Version::parse(condition.substr(floor.size())) : std::nullopt;
   const bool is_for_cuda = cuda && driver.cuda;
-  Finding& finding = findings.add(
-      "image-refuses-driver", Severity::error,
-      is_for_cuda ? formatted("Docker will not start an image of CUDA {} on {}, which offers CUDA {}", *cuda,
-                              driver.str(), *driver.cuda)
-                  : formatted("Docker will not start an image that requires {} on this machine", condition));
-  finding.certainty = Certainty::likely;
-  finding.evidence = {{"it stops", "nvidia-container-cli: requirement error: unsatisfied condition: " + condition},
-                      {"unless", cdi_exception}};
+  Finding& finding =
+      add_refusal("image-refuses-driver",
+                  is_for_cuda ? formatted("Docker will not start an image of CUDA {} on {}, which offers CUDA {}",
+                                          *cuda, driver.str(), *driver.cuda)
+                              : formatted("Docker will not start an image that requires {} on this machine", condition),
+                  condition, findings);
   if (!is_for_cuda) {
     finding.fixes.push_back(
         {"run it on a machine that meets this, or turn the test off with ENV NVIDIA_DISABLE_REQUIRE=1"});

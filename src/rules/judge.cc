@@ -72,8 +72,11 @@ void note_unreadable_files(const Stack& stack, Findings& findings) {
   for (const ReadProblem& problem : stack.problems) {
     const bool is_in_use = any(stack.workloads, [&](const Workload& workload) {
       if (workload.build.role == Role::optional) return false;
-      return is_inside(problem.path, workload.build.path) ||
-             any(workload.libraries, [&](const Library& library) { return library.path == problem.path; });
+      const auto is_affected = [&](const std::string& path) {
+        return stack.is_image ? is_inside(path, problem.path) : path == problem.path;
+      };
+      return is_inside(problem.path, workload.build.path) || is_affected(workload.build.path) ||
+             any(workload.libraries, [&](const Library& library) { return is_affected(library.path); });
     });
     const bool is_interpreter = stack.environment && problem.path == stack.environment->python;
     findings.cannot_check(formatted("{}: {}", problem.path, problem.reason), "", is_in_use || is_interpreter);

@@ -5,6 +5,7 @@
 
 #include "rules/advice.h"
 #include "rules/rules.h"
+#include "util/error.h"
 #include "util/format.h"
 #include "util/path.h"
 #include "util/pattern.h"
@@ -16,11 +17,12 @@ namespace {
 enum class Absence {
   damaged = 0,
   passed_over = 1,
-  deleted = 2,
-  other_major = 3,
-  absent = 4,
-  not_searched = 5,
-  unversioned = 6
+  closed_off = 2,
+  deleted = 3,
+  other_major = 4,
+  absent = 5,
+  not_searched = 6,
+  unversioned = 7
 };
 
 KnownRule rule_for(Absence absence) {
@@ -29,6 +31,8 @@ KnownRule rule_for(Absence absence) {
       return "damaged-file";
     case Absence::passed_over:
       return "unusable-file";
+    case Absence::closed_off:
+      return "closed-folder";
     case Absence::deleted:
       return "deleted-file";
     case Absence::not_searched:
@@ -43,8 +47,23 @@ KnownRule rule_for(Absence absence) {
   return "not-installed";
 }
 
+// A folder that the image's user may not enter, and that the library may lie in; empty if there is none.
+std::string closed_folder_for(const RuleInput& input, const LoadFailure& failure) {
+  if (!input.stack().is_image) return "";
+  const ReadProblem* closed = find_first(input.stack().problems, [&](const ReadProblem& problem) {
+    const auto is_below = [&](const std::string& path) { return is_inside(path, problem.path); };
+    const bool may_hold_toolkit =
+        failure.is_nvidia && failure.skipped.empty() && name_of(problem.path).starts_with("cuda");
+    return problem.reason == PermissionDenied().what() &&
+           (any(failure.searched, is_below) || may_hold_toolkit ||
+            any(failure.skipped, [&](const LibraryFile& copy) { return is_below(folder_of(copy.path)); }));
+  });
+  return closed != nullptr && failure.elsewhere.empty() ? closed->path : "";
+}
+
 Absence absence_of(const RuleInput& input, const LoadFailure& failure) {
   if (failure.kind == LoadFailure::Kind::invalid_file) return Absence::damaged;
+  if (!closed_folder_for(input, failure).empty()) return Absence::closed_off;
   if (!failure.skipped.empty()) return Absence::passed_over;
   const std::string prefix = input.stack().environment ? input.stack().environment->prefix : "";
   const bool has_own_copy =
@@ -125,6 +144,8 @@ std::string summary_of(const RuleInput& input, Absence absence, const Failures& 
       return formatted("{}, which {} damaged", needs, is);
     case Absence::passed_over:
       return formatted("{}, which {} there but cannot be used", needs, is);
+    case Absence::closed_off:
+      return formatted("{}, which {} in no folder that the image's user may read", needs, is);
     case Absence::deleted:
       return formatted("{}, which {} gone from {} package", needs, is, failures.size() == 1 ? "its" : "their");
     case Absence::not_searched:
@@ -151,6 +172,7 @@ void add_evidence(const RuleInput& input, Absence absence, const LoadFailure& fa
   if (absence == Absence::deleted && mentions(failure.name, "/")) add("absent", failure.name);
   if (absence == Absence::deleted && failure.owner)
     add("listed by", formatted("{} {}", failure.owner->name, failure.owner->version));
+  if (absence == Absence::closed_off) add("closed", closed_folder_for(input, failure));
   for (const LibraryFile& copy : failure.skipped) add("skipped", formatted("{}: {}", copy.path, copy.entry));
   if (absence == Absence::not_searched) add("exists", input.describe(failure.elsewhere.front()));
   if (absence == Absence::other_major || absence == Absence::unversioned)
@@ -225,6 +247,10 @@ void report_absence(const RuleInput& input, Absence absence, FailureImpact need,
                                                       shell_quoted(first.name) + target)});
   }
   finding.fixes = fixes_for(input, absence, failures);
+  if (absence == Absence::closed_off) {
+    finding.fixes.insert(finding.fixes.begin(), {"if it is in that folder, let the image's user in",
+                                                 run_program({"chmod", "a+rx", closed_folder_for(input, first)})});
+  }
 }
 
 }  // namespace

@@ -90,8 +90,9 @@ PackageAction install_aside(const Stack& stack, Installer installer, const std::
 
 NewVenv new_venv(const Stack& stack) {
   const Environment& system = *stack.environment;
-  const char* python = stack.platform.os == Os::windows ? "gpuvet-venv/Scripts/python.exe" : "gpuvet-venv/bin/python";
-  NewVenv venv = {{.prefix = "gpuvet-venv", .python = python, .version = system.version}};
+  const std::string prefix = stack.is_image ? "/opt/gpuvet-venv" : "gpuvet-venv";
+  const std::string python = prefix + (stack.platform.os == Os::windows ? "/Scripts/python.exe" : "/bin/python");
+  NewVenv venv = {{.prefix = prefix, .python = python, .version = system.version}};
   std::vector<Word> make = {system.python, "-m", "venv", venv.environment.prefix};
   // Debian keeps ensurepip in a package that only root can install, so another tool fills the venv if there is one.
   if (stack.tools.has_uv || system.has_pip) make.emplace_back("--without-pip");

@@ -26,6 +26,7 @@ struct LabelNames {
   std::string processor;
   Document processors;
   Strings signs;
+  std::string resource_prefix;
   Strings maker_labels;
   Strings all;
 };
@@ -44,6 +45,7 @@ const LabelNames& label_names() {
       names.processor = file.text("processor");
       names.processors = file.value("processors");
       names.signs = file.texts("signs");
+      names.resource_prefix = file.text("resource_prefix");
       names.maker_labels = file.texts("maker_labels");
     });
     names.all = {names.product, names.count, names.processor};
@@ -65,8 +67,9 @@ bool is_worth_keeping(const Strings& keys) {
     case 1:
       return key == "kind" || key == "metadata" || key == "spec" || key == "status";
     case 2:
-      return key == "name" || key == "labels" || key == "taints" || key == "capacity";
+      return key == "name" || key == "labels" || key == "taints" || key == "capacity" || key == "allocatable";
     default:
+      if (keys[keys.size() - 2] == "allocatable") return key.starts_with(label_names().resource_prefix);
       return key == "key" || contains(label_names().all, key) || matches_any(label_names().signs, key);
   }
 }
@@ -84,6 +87,15 @@ bool has_sign_of_gpu(const Document& node) {
          any(names.maker_labels, [&](const std::string& key) { return labels[key].text().starts_with("nvidia"); }) ||
          any(node["spec"]["taints"].items(),
              [&](const Document& taint) { return matches_any(names.signs, taint["key"].text()); });
+}
+
+// The kubelet keeps a resource at 0 when its plug-in has stopped or found every GPU unhealthy. That may pass, and GPUs
+// may be handed out by DRA instead, so such a node is not called broken. One that never had the resource says nothing.
+void require_offered_gpu(const Document& allocatable) {
+  const Strings resources = allocatable.keys();
+  if (!resources.empty() && !any(resources, [&](const std::string& name) { return allocatable[name].text() != "0"; }))
+    throw Error(
+        formatted("it offers no GPU: its allocatable {} is 0. See the log of its device plug-in", resources.front()));
 }
 
 /// Reads one node's labels, and remembers those that a node affinity has to ask for. Throws Error with what is amiss.
@@ -173,7 +185,9 @@ void add_kubernetes_node(const Document& item, const Catalog& catalog, Kubernete
   const Document& labels = item["metadata"]["labels"];
   if (!has_sign_of_gpu(item)) return found.without_gpus.push_back(name);
   try {
-    found.nodes.push_back(NodeReader(labels, catalog).read(name));
+    Node node = NodeReader(labels, catalog).read(name);
+    require_offered_gpu(item["status"]["allocatable"]);
+    found.nodes.push_back(std::move(node));
   } catch (const Error& error) {
     found.not_described.push_back({name, error.what()});
   }

@@ -80,6 +80,13 @@ def test_help_and_the_manual_cover_the_same_codes():
         assert "What to do" in gpuvet("help", code).stdout
 
 
+@pytest.mark.parametrize(("rule", "code"), [("not-installed", "library-missing"), ("IMAGE_HIDES_GPUS", "no-driver")])
+def test_help_on_a_rule_is_the_page_of_its_code(rule, code):
+    result = gpuvet("help", rule)
+    assert (result.returncode, result.stdout) == (0, gpuvet("help", code).stdout)
+    assert code in result.stdout.splitlines()[0]
+
+
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False)])
 def test_colour_only_on_a_terminal_that_wants_it(env, coloured):
     assert "\x1b" not in gpuvet("/bin/true").stdout

@@ -84,6 +84,25 @@ def test_a_node_that_its_labels_do_not_describe_is_named_and_not_guessed(program
     assert gpuvet("matrix", program, "--machine", tmp_path / "nodes.json").returncode == 3
 
 
+@pytest.mark.parametrize(
+    ("allocatable", "is_judged"),
+    [
+        ({"nvidia.com/gpu": "0", "cpu": "64"}, False),
+        ({"nvidia.com/gpu": "0", "nvidia.com/mig-1g.10gb": "0"}, False),
+        ({"nvidia.com/gpu": "3"}, True),
+        ({"nvidia.com/gpu": "0", "nvidia.com/mig-1g.10gb": "7"}, True),
+        ({"nvidia.com/gpu": "0", "nvidia.com/gpu.shared": "16"}, True),
+    ],
+)
+def test_a_node_that_offers_no_gpu_is_not_ok(program, allocatable, is_judged):
+    labelled = node("gpu", A100, {"nvidia.com/gpu": "4"})
+    labelled["status"]["allocatable"] = allocatable
+    matrix = matrix_of(program, labelled)
+    assert [cell["verdict"] for cell in matrix["cells"]] == (["ok"] if is_judged else [])
+    assert ["offers no GPU" in each["reason"] for each in matrix["not_reached"]] == ([] if is_judged else [True])
+    assert gpuvet("matrix", program, "--machine", "-", input=node_list(labelled)).returncode == (0 if is_judged else 3)
+
+
 def test_a_taint_is_a_sign_of_a_gpu_and_another_makers_label_is_none(program):
     tainted = node("tainted") | {"spec": {"taints": [{"key": "nvidia.com/gpu", "effect": "NoSchedule"}]}}
     matrix = matrix_of(program, node("good", A100), tainted, node("amd", {"kubernetes.azure.com/accelerator": "amd"}))

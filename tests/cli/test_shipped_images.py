@@ -13,7 +13,17 @@ import tarfile
 import threading
 
 import pytest
-from harness import GPUVET, ROOT, check, compile_to, gpuvet, library, stored_search_path, without_privileges
+from harness import (
+    GPUVET,
+    ROOT,
+    check,
+    compile_to,
+    gpuvet,
+    gpuvet_json,
+    library,
+    stored_search_path,
+    without_privileges,
+)
 from images import add_blob, add_c_library, add_manifest, layer_of, oci_layout, write_index
 
 V100 = ("--gpu", "v100", "--driver", "470.82.01")
@@ -209,6 +219,40 @@ def test_files_are_read_with_the_rights_of_the_images_user(root, tmp_path, user,
     accounts = ("etc/passwd", b"app:x:1000:1000::/home/app:/bin/sh\n"), ("etc/group", b"video:x:44:app\nusers:x:100:\n")
     image = oci_layout(tmp_path, layer_of(root, *accounts), closed.tobuf(), Env=[SEARCH], User=user)
     assert (check("--root", image, "/app/train", *V100).verdict == "ok") == may_read
+
+
+@pytest.mark.parametrize(("closed", "verdict"), [("usr/local/cuda-11.2", "unknown"), ("private", "ok")])
+def test_a_squashfs_is_not_ok_if_only_its_owner_may_read_a_library(root, tmp_path, closed, verdict):
+    files = shutil.copytree(root, tmp_path / "files", symlinks=True)
+    (files / closed).mkdir(exist_ok=True)
+    (files / closed).chmod(0o700)
+    tool("mksquashfs", files, tmp_path / "image", "-all-root", "-quiet")
+    report = check("--root", tmp_path / "image", "/app/train", "--env", SEARCH, *V100)
+    reasons = [each["what"] for each in report.json["not_checked"] if each["decisive"]]
+    assert report.verdict == verdict
+    assert [each.split(",")[0] for each in reasons] == ["/usr/local/cuda: not every user may read it"][
+        : verdict != "ok"
+    ]
+
+
+def test_a_fix_for_an_image_is_a_line_of_its_dockerfile(root, tmp_path):
+    target = ("--root", oci_layout(tmp_path, layer_of(root)), "/app/train")
+    line = "ENV LD_LIBRARY_PATH=/usr/local/cuda/lib64"
+    for call in (["check"], ["fix"], ["check", "--format", "markdown"], ["check", "--format", "html"]):
+        output = gpuvet(*call, *target, *V100).stdout
+        assert (line in output, "Dockerfile, and rebuild it" in output, "export" in output) == (True, True, False)
+    search, driver = gpuvet_json("fix", *target, "--gpu", "v100", "--driver", "418")["plan"]
+    assert (search["dockerfile"], search["command"]) == ([line], "export LD_LIBRARY_PATH=/usr/local/cuda/lib64")
+    assert (driver["kind"], "image" in driver["summary"], "dockerfile" in driver) == ("driver", False, False)
+
+
+def test_an_install_for_an_image_names_the_images_own_folders(root, tmp_path):
+    image = oci_layout(tmp_path, layer_of(root), layer_of(("usr/local/.wh.cuda-11.2", b"")))
+    report = check("--root", image, "/app/train", *V100, env={"HOME": tmp_path})
+    assert report.findings[0]["fixes"][0]["dockerfile"] == [
+        "RUN python3 -m pip install --upgrade --target /root/.gpuvet/cuda-11-cudart nvidia-cuda-runtime-cu11",
+        "ENV LD_LIBRARY_PATH=/root/.gpuvet/cuda-11-cudart/nvidia/cuda_runtime/lib",
+    ]
 
 
 @pytest.mark.parametrize(("harm", "words"), [("lib64/.wh..wh..opq", "its loader"), ("app/train", "not executable")])

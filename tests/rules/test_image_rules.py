@@ -2,9 +2,10 @@
 
 import json
 import struct
+import tarfile
 
 import pytest
-from harness import check, check_with_replay
+from harness import check, check_with_replay, compile_to, library
 from images import add_c_library, layer_of, oci_layout
 from rule_cases import rule
 from situations import bytes_in_section, cuda_program, libcuda
@@ -59,7 +60,7 @@ def test_an_image_that_asks_for_no_gpu(root, fault):
         (["NVIDIA_REQUIRE_CUDA=cuda>=9.0", "CUDA_VERSION=12.4.1"], "t4", "535", "ok"),
         (["CUDA_VERSION=12.4.1", "NVIDIA_DISABLE_REQUIRE=true"], "t4", "535", "ok"),
         (["CUDA_VERSION=12.4.1", "NVIDIA_DISABLE_REQUIRE=yes"], "t4", "535", "image-refuses-driver"),
-        (["NVIDIA_REQUIRE_ARCH=arch>=8.0"], "t4", "535", "image-refuses-driver"),
+        (["NVIDIA_REQUIRE_ARCH=arch>=8.0"], "t4", "535", "image-refuses-gpu"),
         (["NVIDIA_REQUIRE_ARCH=arch>=8.0"], "a100", "535", "ok"),
         (["NVIDIA_REQUIRE_DRIVER=driver>=535.104"], "t4", "535", "unknown"),
         (["NVIDIA_REQUIRE_DRIVER=driver>=535.104"], "t4", "535.54.03", "image-refuses-driver"),
@@ -70,6 +71,43 @@ def test_an_image_that_asks_for_no_gpu(root, fault):
 def test_requirements(root, variables, gpu, driver, expected):
     report = check_image(root, *variables, machine=("--gpu", gpu, "--driver", driver))
     assert (rules_of(report) or [report.verdict]) == [expected]
+
+
+@rule("image-refuses-gpu", "gpu-too-old", "error")
+def test_an_image_for_a_newer_gpu(root, fault):
+    return check_image(root, "NVIDIA_REQUIRE_ARCH=arch>=" + ("8.0" if fault else "7.5"))
+
+
+@pytest.mark.parametrize(
+    ("requirement", "code"),
+    [
+        ("cuda>=11.0,arch>=8.0", "gpu-too-old"),
+        ("arch=8.0", "gpu-too-old"),
+        ("arch<7.5", "gpu-too-new"),
+        ("brand=geforce", "feature-unsupported"),
+        ("cuda>=12.4,arch>=7.0", "driver-too-old"),
+        ("arch>=8.0 driver>=550", "driver-too-old"),
+    ],
+)
+def test_a_refusal_blames_the_driver_only_if_another_would_do(root, requirement, code):
+    assert check_image(root, f"NVIDIA_REQUIRE_CUDA={requirement}").faults == [code]
+
+
+@pytest.mark.parametrize("closed", ["usr/local", "usr/local/cuda", "usr/local/cuda/lib64"])
+@rule("closed-folder", "library-missing", "error")
+def test_a_library_in_a_folder_that_the_images_user_may_not_enter(tmp_path, closed, fault):
+    root = tmp_path / "root"
+    runtime = library(root / "usr/local/cuda/lib64/libcudart.so.11.0")
+    add_c_library(root, compile_to(root / "app/train", "int main(void) {}", runtime))
+    folder = tarfile.TarInfo(closed)
+    folder.type, folder.mode = tarfile.DIRTYPE, 0o700 if fault else 0o755
+    process = {"Env": ["LD_LIBRARY_PATH=/usr/local/cuda/lib64"], "User": "1000"}
+    image = oci_layout(tmp_path / "image", layer_of(root), folder.tobuf(), **process)
+    report = check("--root", image, "/app/train", *T4)
+    if fault:
+        assert report.findings[0]["summary"].endswith("which is in no folder that the image's user may read")
+        assert report.findings[0]["fixes"][0]["dockerfile"] == [f"RUN chmod a+rx /{closed}"]
+    return report
 
 
 def test_an_image_is_refused_in_the_words_of_its_dockerfile(root, tmp_path):
