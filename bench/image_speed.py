@@ -26,7 +26,8 @@ def unpack(parts: list[Path], is_squashfs: bool) -> Sample:
     with tempfile.TemporaryDirectory() as folder:
         command = ["unsquashfs", "-f", "-d", folder] if is_squashfs else ["tar", "-C", folder, "-xf"]
         samples = [measure([*command, str(part)]) for part in parts]
-    return Sample(sum(each.seconds for each in samples), max(each.mebibytes for each in samples))
+    cpu_seconds = sum(each.cpu_seconds for each in samples)
+    return Sample(sum(each.seconds for each in samples), max(each.mebibytes for each in samples), cpu_seconds)
 
 
 def main() -> None:
@@ -38,7 +39,7 @@ def main() -> None:
         "gpuvet check": measure([GPUVET, "check", str(image), *sys.argv[2:]]),
     }
     for name, result in results.items():
-        print(f"{name:16}{result.seconds:7.1f} s{result.mebibytes:6.0f} MiB")
+        print(f"{name:16}{result.seconds:7.1f} s{result.cpu_seconds:7.1f} s of CPU{result.mebibytes:6.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ BAD_CALL = 2
 class Sample:
     seconds: float
     mebibytes: float
+    cpu_seconds: float = 0
 
 
 def run(command: Sequence[str]) -> tuple[float, bytes]:
@@ -31,8 +32,9 @@ def run(command: Sequence[str]) -> tuple[float, bytes]:
 
 def measure(command: Sequence[str]) -> Sample:
     # GNU time starts the command: a child of this script would inherit the script's own peak memory.
-    seconds, errors = run(["/usr/bin/time", "--format=%M", *command])
-    return Sample(seconds, int(errors.split()[-1]) / 1024)
+    seconds, errors = run(["/usr/bin/time", "--format=%U %S %M", *command])
+    user, system, kibibytes = map(float, errors.split()[-3:])
+    return Sample(seconds, kibibytes / 1024, user + system)
 
 
 def side_by_side(

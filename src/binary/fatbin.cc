@@ -106,10 +106,13 @@ Container read_entries(FileWindow& file, std::uint64_t at, std::uint64_t end, st
 // Linkers may pad between containers.
 std::uint64_t skip_zeros(FileWindow& file, std::uint64_t at, std::uint64_t end) {
   constexpr std::uint64_t most_padding = 1U << 16U;
-  const std::string_view padding = file.read(at, std::min(most_padding, end - at));
-  const std::size_t next = padding.find_first_not_of('\0');
-  if (next != std::string::npos) return at + next;
-  if (at + padding.size() < end) damaged(at);
+  const std::uint64_t limit = at + std::min(most_padding, end - at);
+  for (std::uint64_t next = at; next < limit;) {
+    const std::string_view padding = file.from(next, 1).substr(0, limit - next);
+    if (const std::size_t zeros = padding.find_first_not_of('\0'); zeros != std::string::npos) return next + zeros;
+    next += padding.size();
+  }
+  if (limit < end) damaged(at);
   return end;
 }
 

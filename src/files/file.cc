@@ -33,12 +33,14 @@ std::string File::read(std::uint64_t offset, std::uint64_t count) const {
 std::string File::read_start(std::size_t limit) const {
   constexpr std::size_t page = 4096;
   std::string bytes;
-  while (bytes.size() < limit) {
-    const std::size_t done = bytes.size();
+  std::size_t done = 0;
+  while (done < limit) {
     bytes.resize(std::min<std::size_t>(limit, std::max<std::size_t>(size_, done) + page));
-    bytes.resize(done + source_->read_some(done, &bytes[done], bytes.size() - done));
-    if (bytes.size() == done || bytes.size() == size_) break;
+    const std::size_t got = source_->read_some(done, &bytes[done], bytes.size() - done);
+    done += got;
+    if (got == 0 || done == size_) break;
   }
+  bytes.resize(done);
   return bytes;
 }
 

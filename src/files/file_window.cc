@@ -3,23 +3,38 @@
 #include <algorithm>
 
 namespace gpuvet {
+namespace {
+
+// Reads `least` bytes, and up to `most` if one call gives them. In a compressed layer, a byte more than is needed may
+// cost a second.
+std::uint64_t read_ahead(const File& file, std::uint64_t offset, std::uint64_t least, std::uint64_t most,
+                         std::string& buffer) {
+  most = std::max(least, std::min(most, file.size() - std::min(offset, file.size())));
+  if (buffer.size() < most) buffer.resize(most);
+  const std::uint64_t got = most > least ? file.source()->read_some(offset, buffer.data(), most) : 0;
+  if (got < least) file.read_into(offset + got, &buffer[got], least - got);
+  return std::max(got, least);
+}
+
+}  // namespace
 
 void FileWindow::prefetch(std::uint64_t offset, std::uint64_t count) {
   if (offset >= file_->size()) return;
-  from(offset, std::min({count, most_ahead, file_->size() - offset}));
   ahead_ = std::min(count, most_ahead);
+  last_ = offset;
+  if (offset >= start_ && std::min(offset + ahead_, file_->size()) <= start_ + size_) return;
+  size_ = 0;  // in case the read fails
+  size_ = read_ahead(*file_, offset, 1, ahead_, buffer_);
+  start_ = offset;
 }
 
 void FileWindow::move_to(std::uint64_t offset, std::uint64_t count) {
   constexpr std::uint64_t close_by = 4096;
   constexpr std::uint64_t least_ahead = 256;
   ahead_ = offset - last_ <= close_by ? std::clamp(4 * ahead_, least_ahead, most_ahead) : least_ahead;
-  const std::uint64_t size = std::max(count, std::min(ahead_, file_->size() - std::min(offset, file_->size())));
   size_ = 0;  // in case the read fails
-  if (buffer_.size() < size) buffer_.resize(size);
-  file_->read_into(offset, buffer_.data(), size);
+  size_ = read_ahead(*file_, offset, count, ahead_, buffer_);
   start_ = offset;
-  size_ = size;
 }
 
 std::string_view FileWindow::string_at(std::uint64_t offset) {

@@ -20,6 +20,10 @@ class FilePart final : public ByteSource {
   std::size_t read_some(std::uint64_t offset, char* into, std::size_t count) const override {
     if (offset >= size_) return 0;
     count = std::min<std::uint64_t>(count, size_ - offset);
+    // A short read is passed on, since the rest may be costly and not needed.
+    const bool is_there = start_ + offset <= file_.size() && count <= file_.size() - (start_ + offset);
+    if (const std::size_t got = is_there ? file_.source()->read_some(start_ + offset, into, count) : 0; got > 0)
+      return got;
     file_.read_into(start_ + offset, into, count);
     return count;
   }

@@ -1,8 +1,7 @@
 // A compressed layer can only be decoded from its start, while a check jumps about in a few hundred of its files. So
 // the first pass, which has to happen anyway to list the layer, leaves three things behind:
 //
-// - Checkpoints: copies of the decoder's state, from which a later read decodes onwards. When they outgrow their half
-// of
+// - Checkpoints: copies of the decoder's state, from which a later read decodes onwards. When they outgrow half of
 //   the memory, their spacing doubles. One takes 40 KiB for gzip, but a whole window of some MiB for zstd.
 // - Kept bytes: ranges that the caller expects to be read, in a quarter of the memory.
 // - The chunks that were decoded last.
@@ -45,32 +44,18 @@ File Decompressor::open(const File& compressed) {
   return File(std::make_shared<Source>(shared_from_this(), streams_.back()));
 }
 
-void Decompressor::keep(std::uint64_t offset, std::uint64_t size) {
-  constexpr std::size_t overhead = 100;
-  Stream& stream = streams_.back();
-  // The kept ranges must not overlap, so only the gaps between them are filled.
-  for (const std::uint64_t end = offset + size; offset < end;) {
-    const auto next = stream.kept.upper_bound(offset);
-    if (next != stream.kept.begin()) offset = std::max(offset, std::prev(next)->first + std::prev(next)->second.size());
-    const std::uint64_t gap_end = next != stream.kept.end() ? std::min(end, next->first) : end;
-    if (offset >= gap_end) continue;
-    if (gap_end - offset + overhead > room_to_keep()) return;
-    std::string bytes(gap_end - offset, '\0');
-    for (std::size_t done = 0; done < bytes.size();) {
-      const std::size_t got = read(stream, offset + done, &bytes[done], bytes.size() - done);
-      if (got == 0) return;
-      done += got;
-    }
-    kept_bytes_ += bytes.size() + overhead;
-    stream.kept[std::exchange(offset, gap_end)] = std::move(bytes);
-  }
+void Decompressor::keep(std::uint64_t offset, std::string_view bytes) {
+  kept_bytes_ += streams_.back().kept.add(offset, bytes, memory_ / 4 - kept_bytes_);
 }
 
-bool Decompressor::has_few_checkpoints() const {
-  constexpr std::size_t few = 32;
-  constexpr std::uint64_t far_apart = 32U << 20U;
-  const Stream& stream = streams_.back();
-  return stream.checkpoints.size() < few && stream.reached / stream.checkpoints.size() > far_apart;
+bool Decompressor::is_going_back_costly() const {
+  constexpr std::uint64_t quickly_decoded = 16U << 20U;
+  return streams_.back().decoder == zstd_.get() && streams_.back().compressed.size() > quickly_decoded;
+}
+
+// The latest chunks take a tenth of the memory.
+bool Decompressor::is_recent_or_ahead(std::uint64_t offset) const {
+  return offset + memory_ / 12 >= streams_.back().reached;
 }
 
 std::uint64_t Decompressor::finish() {
@@ -81,10 +66,7 @@ std::uint64_t Decompressor::finish() {
 
 std::size_t Decompressor::read(Stream& stream, std::uint64_t offset, char* into, std::size_t count) {
   if (offset > largest_size) throw Error("it unpacks to more than 256 GiB");
-  if (auto kept = stream.kept.upper_bound(offset); kept != stream.kept.begin()) {
-    --kept;
-    if (offset - kept->first < kept->second.size()) return kept->second.copy(into, count, offset - kept->first);
-  }
+  if (const std::size_t got = stream.kept.read(offset, {into, count}); got > 0) return got;
   const std::string& bytes = chunk_at(stream, offset - offset % chunk_size);
   return offset % chunk_size < bytes.size() ? bytes.copy(into, count, offset % chunk_size) : 0;
 }
@@ -107,7 +89,7 @@ const std::string& Decompressor::chunk_at(Stream& stream, std::uint64_t offset) 
         is_far = false;
         near_reads_.emplace_front(&stream, checkpoint_here(stream));
         std::size_t cost = 0;
-        near_reads_.remove_if([&](const auto& each) { return (cost += each.second.cost) > memory_ / 5; });
+        near_reads_.remove_if([&](const auto& each) { return (cost += each.second.cost) > spare_memory(); });
       }
       decode_chunk(stream);
     } while (at_.output <= offset && !(stream.has_ended && at_.output >= stream.reached));

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <list>
-#include <map>
 #include <mutex>
 #include <vector>
 
 #include "files/file.h"
 #include "image/decoder.h"
+#include "image/kept_bytes.h"
 
 namespace gpuvet {
 
@@ -24,11 +24,14 @@ class Decompressor : public std::enable_shared_from_this<Decompressor> {
 
   // These are about the file that was opened last.
 
-  /// Keeps these bytes for good, if there is room. That is cheap while reading is about to pass them anyway.
-  void keep(std::uint64_t offset, std::uint64_t size);
-  [[nodiscard]] std::size_t room_to_keep() const { return memory_ / 4 - kept_bytes_; }
-  /// Whether they lie so far apart that a few dozen reads cost more than another pass.
-  [[nodiscard]] bool has_few_checkpoints() const;
+  /// Keeps these bytes of it for good, as far as there is room.
+  void keep(std::uint64_t offset, std::string_view bytes);
+  /// Whether it is large, and its checkpoints take so much memory that they will lie far apart.
+  [[nodiscard]] bool is_going_back_costly() const;
+  /// Whether the first pass can read from there without going back.
+  [[nodiscard]] bool is_recent_or_ahead(std::uint64_t offset) const;
+  /// What later reads will need, and the caller may use during the first pass.
+  [[nodiscard]] std::size_t spare_memory() const { return memory_ / 5; }
   /// Decodes the rest, so that the checksum is tested, and returns the real size. Throws Error.
   std::uint64_t finish();
   /// How many of its compressed bytes have been used.
@@ -49,7 +52,7 @@ class Decompressor : public std::enable_shared_from_this<Decompressor> {
     File compressed;
     StreamDecoder* decoder = nullptr;
     std::vector<Checkpoint> checkpoints;  ///< In order. The first is the start.
-    std::map<std::uint64_t, std::string> kept;
+    KeptBytes kept;
     std::uint64_t reached = 0;
     bool has_ended = false;
   };

@@ -22,11 +22,10 @@ void each_in_tarball(const File& file, TarEndMark end_mark, Decompressor& decomp
     const std::uint64_t percent = 100 * decompressor.bytes_used() / file.size();
     if (std::exchange(shown, percent) != percent) on_percent(percent);
     end = std::max(end, entry.stored_end());
-    likely_reads.keep_headers(entry);
+    likely_reads.keep_parts_of(entry);
     visit(tar, std::move(entry));
   });
   if (decompressor.finish() < end) throw Error("the tar in it is cut short");
-  if (decompressor.has_few_checkpoints()) likely_reads.keep_tables();
 }
 
 }  // namespace

@@ -1,10 +1,15 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <gtest/gtest.h>
+#include <zstd.h>
 
 #include <clocale>
+#include <cstring>
 #include <filesystem>
+#include <random>
 
+#include "binary/elf_symbols.h"
+#include "binary/fatbin.h"
 #include "files/archive.h"
 #include "files/file_system.h"
 #include "files/input_kind.h"
@@ -12,6 +17,7 @@
 #include "files/tar_tree.h"
 #include "files/zip_tree.h"
 #include "helpers.h"
+#include "image/layers.h"
 #include "os/disk.h"
 #include "util/error.h"
 
@@ -46,6 +52,7 @@ void write_item(archive* writer, const TreeItem& item) {
 
 std::string packed(int (*format)(archive*), const TreeItems& items, const char* options = "") {
   std::string bytes(1U << 20U, '\0');
+  for (const TreeItem& item : items) bytes.append(item.text.size(), '\0');
   std::size_t size = 0;
   const std::unique_ptr<archive, int (*)(archive*)> writer(archive_write_new(), archive_write_free);
   format(writer.get());
@@ -303,6 +310,61 @@ std::string entries_at(const FileTree& files, const std::string& path) {
     seen.push_back(entry.name + "=" + (file ? file->read_start(100) : ""));
   });
   return join(seen, " ");
+}
+
+class CountedBytes final : public ByteSource {
+ public:
+  explicit CountedBytes(std::string bytes) : bytes_(std::move(bytes)) {}
+  [[nodiscard]] std::uint64_t size() const override { return bytes_.size(); }
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  std::size_t read_some(std::uint64_t offset, char* into, std::size_t count) const override {
+    const std::size_t got = bytes_.copy(into, count, std::min(offset, size()));
+    bytes_read_ += got;
+    return got;
+  }
+
+ private:
+  std::string bytes_;
+  mutable std::uint64_t bytes_read_ = 0;
+};
+
+// Two containers, each with one cubin for sm_80 that is too large to be looked into.
+std::string fatbin_of_two_cubins() {
+  constexpr std::uint64_t cubin_size = 100'000;
+  const std::array<std::uint64_t, 10> headers = {
+      0x0010'0001'BA55'ED50, 64 + cubin_size, (64ULL << 32U) + 2, cubin_size, 0, 80ULL << 32U};
+  std::string container(sizeof(headers) + cubin_size, 'x');
+  std::memcpy(container.data(), headers.data(), sizeof(headers));
+  return container + container;
+}
+
+TEST(Layers, ALargeOneInZstdIsDecodedOnceForWhatACheckReads) {
+  std::string filler(10U << 20U, '\0');
+  std::generate(filler.begin(), filler.end(),
+                [random = std::minstd_rand(1)]() mutable { return static_cast<char>(random()); });
+  std::string library = contents_of(NVML_DOUBLE);
+  const std::size_t fatbin_at = library.size() / 4096 * 4096 + 65536;
+  library.resize(fatbin_at);
+  library += fatbin_of_two_cubins();
+  const std::string tar = tar_of({{"before", filler}, {"libx.so", library}, {"after", filler}});
+  std::string layer(ZSTD_compressBound(tar.size()), '\0');
+  layer.resize(ZSTD_compress(layer.data(), layer.size(), tar.data(), tar.size(), 1));
+  const auto source = std::make_shared<CountedBytes>(layer);
+
+  TarTree tree;
+  add_layer(tree, File(source), *std::make_shared<Decompressor>(16U << 20U), [](std::uint64_t /*percent*/) {});
+  const std::uint64_t first_pass = source->bytes_read();
+  EXPECT_LT(first_pass, layer.size() + layer.size() / 100);
+  const File file(tree.open("/libx.so"));
+  const ElfSymbols symbols(std::make_shared<ElfFile>(file));
+  EXPECT_TRUE(symbols.defines(Import("nvmlInit_v2")));
+  const std::vector<GpuCode::Group> code = read_containers(file, fatbin_at, library.size() - fatbin_at);
+  ASSERT_EQ(code.size(), 1U);
+  EXPECT_EQ(code.front().count, 2);
+  EXPECT_EQ(source->bytes_read(), first_pass);
+  // What was not kept is decoded again, and joins up with what was.
+  EXPECT_TRUE(file.read(0, library.size()) == library);
+  EXPECT_GT(source->bytes_read(), first_pass);
 }
 
 TEST(EachEntry, VisitsFoldersAndArchivesOfAnyTree) {
