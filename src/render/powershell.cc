@@ -17,11 +17,14 @@ class PowerShellSteps {
   // 5.1 has no &&. The tests nest, because a skipped `if` counts as a success.
   [[nodiscard]] std::string line() const {
     std::string line;
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-      line = line.empty()     ? step->text
-             : step->can_fail ? formatted("{}; if ($?) {{ {} }}", step->text, line)
-                              : formatted("{}; {}", step->text, line);
+    std::string closing;
+    for (const Statement& step : steps_) {
+      line += step.text;
+      if (&step == &steps_.back()) break;
+      line += step.can_fail ? "; if ($?) { " : "; ";
+      if (step.can_fail) closing += " }";
     }
+    line += closing;
     return needs_old_passing_ ? formatted("& {{ $PSNativeCommandArgumentPassing = \"Legacy\"; {} }}", line) : line;
   }
 
