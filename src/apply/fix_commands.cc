@@ -6,6 +6,7 @@
 #include "fix/diagnose.h"
 #include "fix/hook_plan.h"
 #include "fix/planner.h"
+#include "os/disk.h"
 #include "os/interruption.h"
 #include "util/error.h"
 #include "util/format.h"
@@ -104,30 +105,7 @@ class FixApplier {
   bool is_cost_told_ = false;
 };
 
-}  // namespace
-
-AppliedFix apply_fix(const CheckRequest& request, const Context& context, const FixDialog& dialog) {
-  Session session(request, context);
-  session.require_own_files("--apply");
-  session.read_all();
-  AppliedFix result = {plan_for(session)};
-  const Change change = without_root(result.plan);
-  if (!has_work(change)) return result;
-  const Target& target = session.inventory().target();
-  dialog.show_plan(result.plan);
-  require_changeable(target);
-  FixApplier applier(session, dialog);
-  if (change.packages.empty() && change.links.empty()) applier.tell_cost_of(hook_for(session, change));
-  result.is_declined = !dialog.user_agrees();
-  if (result.is_declined) return result;
-  applier.carry_out_or_roll_back(result.plan, target);
-  result.after = check(request, session.context());
-  result.python = target.environment->python;
-  if (!change.packages.empty()) result.replaced_files = journal_folder(target);
-  return result;
-}
-
-Undone undo_fix(const CheckRequest& request, const Context& context) {
+std::string journal_to_undo(const CheckRequest& request, const Context& context) {
   Session session(request, context);
   session.require_own_files("--undo");
   const Target target = read_environment(session.file_inventory(), request.target, session.scenario());
@@ -137,10 +115,41 @@ Undone undo_fix(const CheckRequest& request, const Context& context) {
   if (const std::string own = target.environment ? path_in(target.environment->prefix, ".gpuvet/undo") : folder;
       !files.is_folder(folder) && files.may_read_and_write(own))
     folder = own;
+  return folder;
+}
+
+}  // namespace
+
+AppliedFix apply_fix(const CheckRequest& request, const Context& context, const FixDialog& dialog) {
+  std::optional<Session> session(std::in_place, request, context);
+  session->require_own_files("--apply");
+  session->read_all();
+  AppliedFix result = {plan_for(*session)};
+  const Change change = without_root(result.plan);
+  if (!has_work(change)) return result;
+  const Target target = session->inventory().target();
+  dialog.show_plan(result.plan);
+  require_changeable(target);
+  FixApplier applier(*session, dialog);
+  if (change.packages.empty() && change.links.empty()) applier.tell_cost_of(hook_for(*session, change));
+  const Context loaded = session->context();
+  // It holds the libraries open, and Windows then lets no installer move or delete their folders.
+  session.reset();
+  result.is_declined = !dialog.user_agrees();
+  if (result.is_declined) return result;
+  applier.carry_out_or_roll_back(result.plan, target);
+  result.after = check(request, loaded);
+  result.python = target.environment->python;
+  if (!change.packages.empty()) result.replaced_files = journal_folder(target);
+  return result;
+}
+
+Undone undo_fix(const CheckRequest& request, const Context& context) {
+  const std::string folder = journal_to_undo(request, context);
   const Strings earlier_leftovers = kept_folders(folder);
   // It is soon over, and half an undo leaves nothing that works.
   const Interruption meanwhile;
-  Undone undone = files.is_folder(folder) ? Journal(folder).undo() : Undone();
+  Undone undone = disk().status(folder).kind == FileKind::folder ? Journal(folder).undo() : Undone();
   undone.earlier_leftovers = earlier_leftovers;
   return undone;
 }

@@ -12,11 +12,13 @@
 namespace gpuvet {
 namespace {
 
+// Windows may refuse to delete any name of a program that runs, such as the environment's own gpuvet.exe. What stays is
+// only a second name of that file, and goes another time.
 void remove_whole(const std::string& record) {
-  const std::string hidden = folder_of(record) + "/discarded";
-  on_disk::remove_all(hidden);
+  std::string hidden = folder_of(record) + "/discarded";
+  while (!succeeds([&] { on_disk::remove_all(hidden); }) && state_at(hidden).exists()) hidden += '~';
   on_disk::rename(record, hidden);
-  on_disk::remove_all(hidden);
+  succeeds([&] { on_disk::remove_all(hidden); });
 }
 
 }  // namespace
@@ -40,8 +42,10 @@ void Journal::lock() {
 }
 
 Journal::~Journal() {
-  for (const char* name : {"draft", "discarded", "lock"})
-    succeeds([&] { on_disk::remove_all(path_in(folder_, name)); });
+  for (const char* pattern : {"draft", "discarded*", "lock"}) {
+    for (const std::string& path : FileSystem(disk()).glob(folder_, pattern))
+      succeeds([&] { on_disk::remove_all(path); });
+  }
   lock_ = Descriptor();  // Windows may keep a deleted file's name for as long as it is open.
   succeeds([&] {
     on_disk::remove(folder_);

@@ -165,7 +165,7 @@ void remove(const std::string& path) {
 
 void remove_all(const std::string& path) {
   if (is_folder(entry_at(path))) {
-    for (const std::string& name : names_in(path)) remove_all(path_in(path, name));
+    for (const std::string& name : names_in(path)) succeeds([&] { remove_all(path_in(path, name)); });
   }
   remove(path);
 }

@@ -13,7 +13,7 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
     double(folder / "nvml.dll", "nvml")
     double(folder / "nvcuda.dll", "cuda")
-    getters = 'extern "C" {' + GETTERS.format(7605, 10020).replace("int ", '[[gnu::optimize("O2")]] int ') + "}"
+    getters = 'extern "C" {' + GETTERS.format(7605, 10020).replace("int ", '[[gnu::optimize("O2")]] size_t ') + "}"
     cudnn = double(folder / "job é/cudnn64_7.dll", "cudnn", getters)
     cublas = double(folder / "job é/cublas64_10.dll", "cublas")
     source = "void cudnnCreate(void), cublasCreate_v2(void); int main(void) { cudnnCreate(); cublasCreate_v2(); }"
