@@ -99,6 +99,10 @@ void report_mismatch(const RuleInput& input, const Library& library, const Versi
   }
 }
 
+Version own_driver_of(const Toolkit& toolkit, MachineKind kind) {
+  return kind == MachineKind::windows ? toolkit.windows_driver.value_or(toolkit.driver.first(1)) : toolkit.driver;
+}
+
 }  // namespace
 
 void check_driver_library(const RuleInput& input, Findings& findings) {
@@ -159,8 +163,10 @@ void check_driver_floor(const RuleInput& input, Findings& findings) {
   const bool is_same_family = driver.cuda && need->version[0] >= 11 && need->version[0] == (*driver.cuda)[0];
   // The floors are those of minor-version compatibility; a toolkit's own driver may be a little below.
   const Toolkit* paired = input.catalog().toolkit(need->version);
-  const bool is_below_floor = lowest && driver.release && is_older(driver.release->version, lowest->version) &&
-                              (paired == nullptr || is_older(driver.release->version, paired->driver) || !is_offered);
+  const bool is_below_floor =
+      lowest && driver.release && is_older(driver.release->version, lowest->version) &&
+      (paired == nullptr || is_older(driver.release->version, own_driver_of(*paired, input.machine().kind)) ||
+       !is_offered);
   if (is_offered && !is_below_floor) return;
 
   const bool is_required = driver.release && driver.release->origin.kind == Origin::Kind::required;

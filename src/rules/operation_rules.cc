@@ -89,6 +89,7 @@ bool report_driver_status(const RuleInput& input, const OperationResult& result,
     const char* summary;
   } rows[] = {
       {"cannot open shared object", Code::no_driver, "there is no NVIDIA driver here: libcuda.so.1 cannot be loaded"},
+      {"(WinError 126)", Code::no_driver, "there is no NVIDIA driver here: nvcuda.dll cannot be loaded"},
       {"STUB_LIBRARY", Code::stub_driver, "the libcuda that loads is a stub for linking, not the driver"},
       {"NO_DEVICE", Code::no_driver, "the driver library loads, but finds no GPU"},
       {"SYSTEM_DRIVER_MISMATCH", Code::driver_library_mismatch, "libcuda is not from the driver that the kernel runs"},

@@ -63,7 +63,8 @@ def test_a_driver_that_fails_gets_no_advice_for_linux(wine, files, machine, orde
 
 def test_no_driver(wine, files):
     result = wine.gpuvet("check", files / "job é/program.exe")
-    assert result.returncode != 0
+    assert result.returncode == 3
+    assert Report(wine.gpuvet_json("probe", files / "job é/program.exe")).faults == ["no-driver"]
     assert not [each for each in ("sudo", "/proc", "/sys", "libcuda") if each in result.stdout], result.stdout
 
 

@@ -11,8 +11,8 @@ import tarfile
 import time
 
 import pytest
-from harness import ROOT, gpuvet_json, outline
-from samples import cuda_program
+from harness import ROOT, gpuvet_json, library, outline
+from samples import cudnn as linux_cudnn
 from windows_samples import T4, cudnn, program
 from wine import EXE, compile_to, mingw, python, reported_path, windows_path
 
@@ -92,11 +92,12 @@ def test_a_tar_with_names_in_any_script(wine, job, tmp_path, compression):
 
 def test_a_snapshot_or_an_image_of_linux_is_judged_as_on_linux(wine, tmp_path):
     shutil.copy(ROOT / "tests/fixtures/h200/snapshot.json", tmp_path)
-    cuda_program(tmp_path / "image/app")
+    library(tmp_path / "image/app/program", "", linux_cudnn(tmp_path / "image/app", 7605), "-Wl,-rpath,$ORIGIN")
     with tarfile.open(tmp_path / "image.tar", "w") as archive:
         archive.add(tmp_path / "image", ".")
     for arguments in (["snapshot.json"], ["--root", "image.tar", "/app/program", *T4]):
         here, there = (run("check", *arguments, cwd=tmp_path) for run in (wine.gpuvet_json, gpuvet_json))
+        assert here["libraries"]
         assert [here[key] for key in ("findings", "libraries")] == [there[key] for key in ("findings", "libraries")]
 
 
