@@ -103,9 +103,9 @@ Container read_entries(FileWindow& file, std::uint64_t at, std::uint64_t end, st
   return container;
 }
 
-// Linkers may pad between containers.
+// Linkers may pad between containers, and Microsoft's incremental one by a fifth of each.
 std::uint64_t skip_zeros(FileWindow& file, std::uint64_t at, std::uint64_t end) {
-  constexpr std::uint64_t most_padding = 1U << 16U;
+  constexpr std::uint64_t most_padding = 64U << 20U;
   const std::uint64_t limit = at + std::min(most_padding, end - at);
   for (std::uint64_t next = at; next < limit;) {
     const std::string_view padding = file.from(next, 1).substr(0, limit - next);

@@ -78,7 +78,8 @@ Build read_build(FileInventory& inventory, const Framework& framework, const std
   }
   const auto is_there = [&](const std::string& pattern) { return !files.glob(site, pattern).empty(); };
   const auto hides_part_of_it = [&](const ReadProblem& problem) { return is_inside(problem.path, build.path); };
-  build.cpu_only = !build.cuda && !framework.gpu_files.empty() && build.lost_files.empty() &&
+  if (build.package) build.unchecked = inventory.catalog().package(build.package->name).unchecked;
+  build.cpu_only = !build.cuda && build.unchecked.empty() && !framework.gpu_files.empty() && build.lost_files.empty() &&
                    !any(framework.gpu_files, is_there) && !any(files.problems(), hides_part_of_it);
   if (build.cpu_only) {
     const std::string* own = find_first(framework.gpu_files, [&](const std::string& name) {
@@ -127,7 +128,7 @@ std::vector<Consumer> find_frameworks(FileInventory& inventory, const Python& py
     Consumer& consumer = consumers.emplace_back();
     consumer.build = read_build(inventory, framework, *site, python);
     consumer.program = python.program;
-    if (consumer.build.cpu_only) continue;
+    if (consumer.build.cpu_only || !consumer.build.unchecked.empty()) continue;
     const bool is_windows = inventory.windows() != nullptr;
     if (is_windows && framework.windows_loads.empty() && !framework.loads.empty())
       consumer.build.unchecked = "gpuvet does not know how it finds its DLLs on Windows";

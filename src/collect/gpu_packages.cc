@@ -67,6 +67,7 @@ class PackageCollector {
       const auto known = consumer_of_.find(&files);
       const Build* build = known != consumer_of_.end() ? &known->second->build : nullptr;
       if (build != nullptr && consumers_.size() > 1) add_dependencies(files, known->second->build);
+      if (build == nullptr) note_lost_library(files, target);
       Strings paths;
       for (const PackageLibrary& library : files.libraries) {
         if (library.is_gpu_file || library.is_bundled_with_code) paths.push_back(library.path);
@@ -83,6 +84,18 @@ class PackageCollector {
   [[nodiscard]] const Catalog& catalog() const { return inventory_->catalog(); }
   [[nodiscard]] const PackageRule& row_of(const PackageFiles& files) const {
     return catalog().package(files.package.name);
+  }
+
+  // It may have held the package's GPU code, if it was as large as such libraries are.
+  void note_lost_library(const PackageFiles& files, Target& target) {
+    constexpr std::uint64_t least_size = 30U << 20U;
+    const PackageLibrary* lost = find_first(files.libraries, [&](const PackageLibrary& each) {
+      return each.is_lost && inventory_->packages().libraries_of(files.package).at(each.path) >= least_size;
+    });
+    if (lost != nullptr)
+      target.unknowns.push_back(
+          {formatted("{} {}: {} is damaged or gone", files.package.name, files.package.version, lost->path),
+           "install that package again", true});
   }
 
   template <class Test>

@@ -277,8 +277,12 @@ std::optional<Package> Packages::supplier(const Environment& environment, const 
   };
   for (const std::string& folder : environment.package_folders) {
     for (Package package : in_folder(folder)) {
-      if (!is_nvidia_wheel(package.name)) continue;
-      if (!any(libraries_of(package), [&](const auto& library) { return has_that_name(library.first); })) continue;
+      // On Windows a package keeps all kinds of DLLs beside its modules.
+      const bool is_nvidias = is_nvidia_wheel(package.name);
+      const auto lists_it = [&](const auto& library) {
+        return has_that_name(library.first) && (is_nvidias || !files_->exists(library.first));
+      };
+      if ((!is_nvidias && !is_dll_name(file_name)) || !any(libraries_of(package), lists_it)) continue;
       package.installer = installer_of(package, Installer::pip);
       return package;
     }

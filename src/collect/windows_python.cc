@@ -87,7 +87,10 @@ Python windows_python_at(FileSystem& files, const WindowsDisk& disk, const std::
   environment.package_folders = path.folders();
   environment.site = files.may_read_and_write(own_site) ? own_site : venv.empty() ? user_site : "";
   complete_environment(files, venv, scenario, environment);
-  if (environment.hook) environment.hook->edit.os = Os::windows;
+  if (environment.hook) {
+    environment.hook->edit.os = Os::windows;
+    for (std::string& added : environment.hook->edit.added_folders) added = disk.path_of(added, folder);
+  }
   environment.is_isolated = environment.is_isolated || !embedded.empty();
   python.description = !embedded.empty() ? "embedded" : kind_of_environment(files, environment, venv);
   python.description +=

@@ -39,7 +39,8 @@ std::vector<Fix> fixes_for(const FixSimulator& simulator, const Finding& fault, 
   const std::optional<std::size_t> workload = simulator.now().workload_of(fault);
   // No model can show that an operation will pass.
   const bool is_from_probe = fault.code == Code::operation_failed || fault.rule.has_scope(Scope::probe);
-  if (workload && !is_from_probe && fault.severity != Severity::note) {
+  const bool is_of_windows = fault.rule == "visual-cpp-missing" || fault.rule == "visual-cpp-too-old";
+  if (workload && !is_from_probe && !is_of_windows && fault.severity != Severity::note) {
     if (const std::optional<Outcome> fixed = better_search(simulator, fault))
       fixes.push_back(search_fix(simulator, *fixed));
     if (most > FixKind::search && !any(fixes, [](const Fix& fix) { return fix.kind <= FixKind::package; })) {

@@ -30,8 +30,9 @@ class WorkloadBuilder {
     find_static_runtime();
     for (const std::string& path : process_.unlisted()) add_unlisted(path);
     Build& build = workload_.build;
-    if (build.kind == Build::Kind::framework && !build.module.empty() && !build.cpu_only && !workload_.uses_gpu() &&
-        workload_.failures.empty() && build.lost_files.empty() && inventory_->problems().empty()) {
+    if (build.kind == Build::Kind::framework && !build.module.empty() && !build.cpu_only && build.unchecked.empty() &&
+        !workload_.uses_gpu() && workload_.failures.empty() && build.lost_files.empty() &&
+        inventory_->problems().empty()) {
       build.cpu_only = true;
       build.cpu_only_evidence = "it has no GPU code and loads no NVIDIA library";
     }
@@ -194,7 +195,7 @@ class WorkloadBuilder {
     failure.impact = use.impact;
     failure.purpose = use.purpose;
     if (error.kind == LoadFailure::Kind::not_found) describe_absence(error, failure);
-    if (failure.is_nvidia) failure.owner = inventory_->supplier(name_of(error.name));
+    if (failure.is_nvidia || is_dll_name(error.name)) failure.owner = inventory_->supplier(name_of(error.name));
     workload_.failures.push_back(std::move(failure));
   }
 

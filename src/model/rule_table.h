@@ -63,6 +63,7 @@ inline constexpr Rule rule_table[] = {
     {"compat-rejects-kernel", Code::forward_compat_unsupported, Scope::workload},
     {"visual-cpp-missing", Code::library_missing, Scope::workload},
     {"needs-path", Code::library_missing, Scope::workload},
+    {"other-python", Code::abi_mismatch, Scope::workload},
     {"visual-cpp-too-old", Code::library_too_old, Scope::workload},
     {"libcuda-differs", Code::driver_library_mismatch, Scope::workload},
     {"linux-driver-on-wsl", Code::driver_library_mismatch, Scope::workload},

@@ -139,6 +139,7 @@ Findings judge_workload(const RuleInput& input) {
   if (check_extension_cuda(input, findings)) {
     check_visual_cpp(input, findings);
     check_unknown_path(input, findings);
+    check_python_of_modules(input, findings);
     check_missing_libraries(input, findings);
     check_missing_symbols(input, findings);
     check_extension_release(input, findings);

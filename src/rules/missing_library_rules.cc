@@ -238,6 +238,12 @@ void join_parts(FailureGroups& groups) {
   }
 }
 
+// PowerShell and cmd both take double quotes.
+std::string as_argument(const Stack& stack, const std::string& path) {
+  const std::string quoted = shell_quoted(path);
+  return stack.platform.os == Os::windows && !path.starts_with('/') && quoted != path ? '"' + path + '"' : quoted;
+}
+
 void report_absence(const RuleInput& input, Absence absence, FailureImpact need, const Failures& failures,
                     Findings& findings) {
   const LoadFailure& first = *failures.front();
@@ -263,7 +269,7 @@ void report_absence(const RuleInput& input, Absence absence, FailureImpact need,
         {"unless", "the variables on Windows lead to a copy; give PATH and CUDA_PATH with --env"});
   }
   if (!first.searched.empty() && !mentions(first.name, "/")) {
-    std::string target = input.stack().target.empty() ? "" : " " + shell_quoted(input.stack().target);
+    std::string target = input.stack().target.empty() ? "" : " " + as_argument(input.stack(), input.stack().target);
     if (input.stack().is_image) target += " --root IMAGE";
     finding.evidence.push_back(
         {"searched", formatted("{}; `gpuvet why {}` lists them",
@@ -286,7 +292,9 @@ void check_missing_libraries(const RuleInput& input, Findings& findings) {
     const bool is_absent = failure.kind == LoadFailure::Kind::not_found;
     const bool is_the_drivers = is_absent && (is_driver_library(failure.name) ||
                                               (part_of(failure.name) == "libcuda" && input.machine().gpus.empty()));
-    if (is_the_drivers || is_about_visual_cpp(input, failure) || depends_on_unknown_path(input, failure)) continue;
+    if (is_the_drivers || is_about_visual_cpp(input, failure) || python_needed_by(failure) ||
+        depends_on_unknown_path(input, failure))
+      continue;
     if (is_absent && may_come_from_elsewhere(input, failure)) {
       unseen.push_back(&failure);
     } else if (is_absent || failure.kind == LoadFailure::Kind::invalid_file) {

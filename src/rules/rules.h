@@ -35,6 +35,9 @@ void add_windows_error(const LoadFailure& failure, Finding& finding);
 /// A DLL that is at hand, where the PATH that decides whether it loads is not. `check_unknown_path` reports those.
 bool depends_on_unknown_path(const RuleInput& input, const LoadFailure& failure);
 void check_unknown_path(const RuleInput& input, Findings& findings);
+/// "3.10" where a module lacks python310.dll, which `check_python_of_modules` reports.
+std::optional<std::string> python_needed_by(const LoadFailure& failure);
+void check_python_of_modules(const RuleInput& input, Findings& findings);
 void note_unseen_windows(const Stack& stack, Findings& findings);
 void check_missing_symbols(const RuleInput& input, Findings& findings);
 void check_cudnn(const RuleInput& input, Findings& findings);

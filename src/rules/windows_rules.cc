@@ -98,6 +98,25 @@ void check_unknown_path(const RuleInput& input, Findings& findings) {
                         "run gpuvet.exe there, or give it with --env PATH=...", true);
 }
 
+std::optional<std::string> python_needed_by(const LoadFailure& failure) {
+  static const Pattern dll(R"((?i)^python3(\d+)\.dll$)");
+  const std::optional<std::string> minor =
+      failure.requester.path.ends_with(".pyd") ? dll.capture(failure.name) : std::nullopt;
+  return minor && failure.kind == LoadFailure::Kind::not_found ? std::optional("3." + *minor) : std::nullopt;
+}
+
+void check_python_of_modules(const RuleInput& input, Findings& findings) {
+  for (const LoadFailure& failure : input.workload().failures) {
+    const std::optional<std::string> python = python_needed_by(failure);
+    if (!python) continue;
+    Finding& finding =
+        findings.add("other-python", severity_from(failure.impact),
+                     formatted("{} is the build for Python {}, which this is not", input.build().label(), *python));
+    finding.evidence = {{"needs", failure.name}, {"in", failure.requester.path}};
+    finding.fixes = {{formatted("install it with this Python's own pip, or use it with Python {}", *python)}};
+  }
+}
+
 void note_unseen_windows(const Stack& stack, Findings& findings) {
   if (stack.lacks_its_system)
     findings.cannot_check("the Visual C++ runtime of the Windows that will run it", "run gpuvet.exe there", false);

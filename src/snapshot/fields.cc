@@ -134,7 +134,8 @@ static void convert(Codec& io, LoadStep& step) {
   io.field("if_loaded", step.if_loaded).field("unless_loaded", step.unless_loaded);
   io.field("bystander", step.is_bystander).field("chain", step.chain).field("module", step.module);
   io.field("unlisted", step.is_unlisted);
-  io.choice("search", step.search, dll_search_names).choice("change", step.change, search_change_names);
+  if (io.reads() || step.search != DllSearch::standard) io.choice("search", step.search, dll_search_names);
+  io.choice("change", step.change, search_change_names);
 }
 
 static void convert(Codec& io, std::pair<std::string, std::string>& artifacts) {
@@ -234,7 +235,7 @@ static void convert(Codec& io, NotChecked& item) {
 }
 
 static void convert(Codec& io, SystemSearch& system) {
-  io.choice("system", system.os, os_names);
+  if (io.reads() || system.os != Os::linux_os) io.choice("system", system.os, os_names);
   io.field("default_folders", system.default_folders).field("subfolders", system.subfolders);
   io.field("preloads", system.preloads).field("lib", system.lib).field("platform", system.platform_name);
   io.field("processor", system.machine).field("glibc", system.glibc);

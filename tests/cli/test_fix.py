@@ -215,7 +215,8 @@ def test_companions_move_with_the_framework_and_other_pins_hold_it(torch):
         ("torch 1.10.0+cu102, RTX 3090, driver 470.82, Python 3.9", "torch==1.12.1+cu113"),
         ("torch 1.10.0+cu102, RTX 3090, driver 470.82, Python 3.6", ""),
         ("onnxruntime-gpu 1.31.1, RTX 3090, driver 550.54, Ubuntu", "onnxruntime-gpu==1.26.0"),
-        ("onnxruntime-gpu 1.31.1, RTX 3090, driver 551.61, windows11", ""),
+        ("onnxruntime-gpu 1.31.1, RTX 3090, driver 551.61, windows11", "onnxruntime-gpu==1.26.0"),
+        ("jax 0.11.0, CUDA 13.0, RTX 3090, driver 551.61, windows11", ""),
     ],
 )
 def test_a_fix_for_a_text_respects_its_python_and_system(text, offered):

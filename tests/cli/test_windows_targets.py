@@ -1,5 +1,6 @@
 """The Linux program on environments of Windows, as on a disk under WSL."""
 
+import json
 import shutil
 
 import pytest
@@ -240,3 +241,44 @@ def test_a_snapshot_names_no_user(tmp_path, drive, venv):
 def test_linux_does_not_change_an_environment_of_windows(venv):
     result = gpuvet("fix", venv, *GPU, "--apply", "--yes")
     assert (result.returncode, "gpuvet.exe" in result.stderr) == (2, True), result.stderr
+
+
+def test_zeros_between_containers_are_no_damage(tmp_path):
+    code = container("sm_75") + bytes(350_000) + container("sm_89")
+    assert "sm_89" in gpuvet("inspect", dll(tmp_path / "padded.dll", gpu_code=code)).stdout
+
+
+def test_directml_is_not_called_a_cpu_build(drive):
+    site = windows_python(drive / "py")
+    add_wheel(site, "onnxruntime-directml", "1.24.4", [dll(site / "onnxruntime/capi/onnxruntime_pybind11_state.pyd")])
+    (site / "onnxruntime/__init__.py").write_text('__version__ = "1.24.4"\n')
+    report = check(drive / "py", *GPU)
+    assert (report.verdict, report.faults) == ("unknown", [])
+    assert "DirectML" in report.json["not_checked"][0]["what"]
+
+
+def test_a_dll_that_is_gone_from_its_package(drive):
+    site = windows_python(drive / "py")
+    add_windows_torch(site)
+    (site / "torch/lib/c10.dll").unlink()
+    report = check(drive / "py", *GPU)
+    assert report.finding("library-missing")["rule"] == "deleted-file"
+    assert "torch==2.6.0" in report.command_of("library-missing")
+
+
+def test_a_large_damaged_library_may_have_had_gpu_code(drive):
+    site = windows_python(drive / "py")
+    add_windows_torch(site)
+    library = dll(site / "xgboost/lib/xgboost.dll", gpu_code=bytes(31 << 20))
+    add_wheel(site, "xgboost", "2.0.3", [library])
+    library.write_bytes(library.read_bytes()[:4096])
+    report = check(drive / "py", *GPU)
+    assert (report.verdict, "xgboost.dll is damaged" in str(report)) == ("unknown", True)
+
+
+def test_a_fix_that_was_applied_on_windows_counts(drive, venv):
+    cudnn_dlls(add_toolkit(drive, "12.4"))
+    settings = {"format": 2, "added_folders": [TOOLKITS.replace("\\", "/") + "/v12.4/bin"]}
+    (venv / "Lib/site-packages/_gpuvet_fix.pth").write_text("import _gpuvet_fix\n")
+    (venv / "Lib/site-packages/_gpuvet_fix.py").write_text(f"import os\nSETTINGS = {json.dumps(settings, indent=1)}\n")
+    assert check(venv, *GPU, "--env", r"PATH=C:\Windows").verdict == "ok"

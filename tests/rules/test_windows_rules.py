@@ -20,7 +20,9 @@ def test_no_visual_cpp_runtime(tmp_path, fault):
 @rule("visual-cpp-too-old", "library-too-old", "error")
 def test_a_runtime_that_cannot_lock_a_newer_mutex(tmp_path, fault):
     drive = windows_disk(tmp_path, "14.39" if fault else "14.40")
-    return check_with_replay(tmp_path, *onnxruntime_on(drive, linker=(14, 40)))
+    report = check_with_replay(tmp_path, *onnxruntime_on(drive, linker=(14, 40)))
+    assert all("Redistributable" in fix["summary"] for each in report.findings for fix in each["fixes"])
+    return report
 
 
 @rule("needs-path", "library-missing", "note")
@@ -43,3 +45,10 @@ def test_an_msvc_that_nvcc_refuses(tmp_path, fault):
     toolset = "14.40.33807" if fault else "14.39.33519"
     (drive / "Program Files/Microsoft Visual Studio/2022/Community/VC/Tools/MSVC" / toolset).mkdir(parents=True)
     return check(drive / "Python311", *T4, "--build", "--env", f"PATH={add_toolkit(drive, '12.4', 1940)}")
+
+
+@rule("other-python", "abi-mismatch", "error")
+def test_a_wheel_for_another_python(tmp_path, fault):
+    drive = windows_disk(tmp_path)
+    add_onnxruntime(windows_python(drive / "py", "312" if fault else "311"), RUNTIME)
+    return check(drive / "py", *T4, "--env", f"PATH={add_toolkit(drive, '12.4')}")
