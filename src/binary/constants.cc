@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "binary/aarch64.h"
 #include "util/pattern.h"
 
 namespace gpuvet {
@@ -41,7 +42,8 @@ int byte_value(const std::string& byte) { return static_cast<unsigned char>(byte
 
 }  // namespace
 
-std::vector<int> moved_constants(std::string_view code) {
+std::vector<int> moved_constants(std::string_view code, Cpu cpu) {
+  if (cpu == Cpu::aarch64) return aarch64::moved_constants(code);
   std::vector<int> values;
   for (std::size_t at = 0; at < code.size(); ++at) {
     const auto opcode = static_cast<unsigned char>(code[at]);
@@ -58,19 +60,22 @@ std::vector<int> moved_constants(std::string_view code) {
   return values;
 }
 
-std::optional<Version> packed_version(std::string_view code, int major, int scale) {
+std::optional<Version> packed_version(std::string_view code, int major, int scale, Cpu cpu) {
   // Logging code in the getters of cuDNN 8.9 moves 8192 and the like; no release has a patch that high.
   constexpr int highest_patch = 60;
-  const std::optional<int> value = the_only(moved_constants(code), [&](int each) {
+  const std::optional<int> value = the_only(moved_constants(code, cpu), [&](int each) {
     return each > 0 && each / scale == major && each % 100 <= highest_patch;
   });
   if (!value) return std::nullopt;
   return Version{major, *value % scale / 100, *value % 100};
 }
 
-std::optional<Version> packed_cuda_version(std::string_view code) { return the_only_cuda(moved_constants(code)); }
+std::optional<Version> packed_cuda_version(std::string_view code, Cpu cpu) {
+  return the_only_cuda(moved_constants(code, cpu));
+}
 
-std::optional<Version> version_pair(std::string_view code) {
+std::optional<Version> version_pair(std::string_view code, Cpu cpu) {
+  if (cpu == Cpu::aarch64) return aarch64::version_pair(code);
   static const Pattern stores(R"((?s)\xc7\x07(.)\x00{3}.{0,8}?\xc7\x06(.)\x00{3})");
   const std::optional<Strings> found = stores.first_in(code);
   if (!found) return std::nullopt;
@@ -87,6 +92,10 @@ std::optional<Version> runtime_version(const ElfFile& elf) {
   if (text == nullptr) return std::nullopt;
   std::vector<int> values;
   elf.file().scan(text->offset, text->size, [&](std::string_view piece) {
+    if (elf.machine() == EM_AARCH64) {
+      append(values, aarch64::stored_by_getters(piece));
+      return true;
+    }
     for (std::size_t at = piece.find(store, 5); at != std::string_view::npos; at = piece.find(store, at + 1)) {
       if (piece.substr(at - 5).starts_with(test) && piece.substr(std::min(at + 4, piece.size())).starts_with(leave))
         values.push_back(ByteView(piece).at<int>(at + 2));
@@ -104,6 +113,11 @@ std::optional<Version> version_in_part_names(const ElfFile& elf, int major) {
   if (text == nullptr || text->size > largest_front_library) return std::nullopt;
   std::vector<int> values;
   const std::string code = elf.file().read(text->offset, text->size);
+  if (elf.machine() == EM_AARCH64) {
+    const std::vector<Version> found = aarch64::versions_in_calls(code, major);
+    const bool agree = !found.empty() && !any(found, [&](const Version& each) { return each != found.front(); });
+    return agree ? std::optional(found.front()) : std::nullopt;
+  }
   const std::string move_major = {'\x41', '\xb8', static_cast<char>(major), '\0'};
   for (std::size_t at = code.find(move_major, 8); at != std::string::npos; at = code.find(move_major, at + 1)) {
     const Strings found = arguments.first_in(std::string_view(code).substr(at - 8, 48)).value_or(Strings(5));
@@ -116,12 +130,9 @@ std::optional<Version> version_in_part_names(const ElfFile& elf, int major) {
   return Version{major, *value / 256, *value % 256};
 }
 
-bool only_returns(std::string_view code, int value) {
+bool only_returns(std::string_view code, int value, Cpu cpu) {
   constexpr std::size_t longest = 64;
-  // `mov w0, #value` on aarch64
-  const std::uint32_t arm_move = 0x52800000U | (static_cast<std::uint32_t>(value) << 5U);
-  if (code.size() == 8 && ByteView(code).at<std::uint32_t>(0) == arm_move) return true;
-  return code.size() <= longest && contains(moved_constants(code), value);
+  return code.size() <= longest && contains(moved_constants(code, cpu), value);
 }
 
 }  // namespace gpuvet

@@ -7,21 +7,21 @@
 #include "binary/elf.h"
 #include "util/version.h"
 
-// Version numbers that NVIDIA compiles into x86-64 code. This is pattern matching, not disassembly: each reader gives
-// an answer only if exactly one value has the right shape.
+// Version numbers that NVIDIA compiles into x86-64 and aarch64 code. This is pattern matching, not disassembly: each
+// reader gives an answer only if exactly one value has the right shape.
 namespace gpuvet {
 
 /// Every 32-bit number that `code` may move into a register or into memory.
-std::vector<int> moved_constants(std::string_view code);
+std::vector<int> moved_constants(std::string_view code, Cpu cpu = Cpu::x86_64);
 
 /// The one constant that reads as `major`.minor.patch, where the major counts `scale` and the minor 100.
-std::optional<Version> packed_version(std::string_view code, int major, int scale);
+std::optional<Version> packed_version(std::string_view code, int major, int scale, Cpu cpu = Cpu::x86_64);
 
 /// The one constant that reads as a CUDA version: 1000 x major + 10 x minor.
-std::optional<Version> packed_cuda_version(std::string_view code);
+std::optional<Version> packed_cuda_version(std::string_view code, Cpu cpu = Cpu::x86_64);
 
 /// From a getter of the form `void f(int* major, int* minor)`.
-std::optional<Version> version_pair(std::string_view code);
+std::optional<Version> version_pair(std::string_view code, Cpu cpu = Cpu::x86_64);
 
 /// The version of the CUDA runtime inside a file, be it libcudart or a program that links it statically.
 std::optional<Version> runtime_version(const ElfFile& elf);
@@ -30,6 +30,6 @@ std::optional<Version> runtime_version(const ElfFile& elf);
 std::optional<Version> version_in_part_names(const ElfFile& elf, int major);
 
 /// True for a function that does nothing but return `value`.
-bool only_returns(std::string_view code, int value);
+bool only_returns(std::string_view code, int value, Cpu cpu = Cpu::x86_64);
 
 }  // namespace gpuvet

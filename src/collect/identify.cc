@@ -44,14 +44,15 @@ std::optional<Version> newest_export(const ElfSymbols& symbols, const std::strin
 std::optional<Version> run_probe(const VersionProbe& probe, const ElfFile& elf, const ElfSymbols& symbols,
                                  const Identity& identity) {
   const int major = suffix_of(identity.soname).value_or(Version{0})[0];
+  const Cpu cpu = cpu_of_machine(elf.machine());
   switch (probe.method) {
     case VersionProbe::Method::getter: {
       const std::string code = symbols.function_bytes(replaced(probe.symbol, "{Part}", camel_case_part(identity.part)));
-      const std::optional<Version> wide = packed_version(code, major, 10000);
-      return wide ? wide : packed_version(code, major, 1000);
+      const std::optional<Version> wide = packed_version(code, major, 10000, cpu);
+      return wide ? wide : packed_version(code, major, 1000, cpu);
     }
     case VersionProbe::Method::getter_pair:
-      return version_pair(symbols.function_bytes(probe.symbol));
+      return version_pair(symbols.function_bytes(probe.symbol), cpu);
     case VersionProbe::Method::runtime:
       return runtime_version(elf);
     case VersionProbe::Method::part_names:
@@ -135,17 +136,18 @@ Identity identify_elf(Identity identity, const ElfFile& elf, const ElfSymbols& s
                       const Catalog& catalog) {
   const Component* component = catalog.component(identity.component);
   if (component == nullptr) return identity;
+  const Cpu cpu = cpu_of_machine(elf.machine());
   if (!component->stub_function.empty()) {
-    identity.is_stub = only_returns(symbols.function_bytes(component->stub_function), component->stub_result);
+    identity.is_stub = only_returns(symbols.function_bytes(component->stub_function), component->stub_result, cpu);
     if (!identity.is_stub) identify_driver(elf, real_name, catalog, identity);
     return identity;
   }
   identity.version = version_in_bytes(elf, symbols, identity, *component);
   identity.cuda = cuda_of(elf.object(), *component, catalog);
   if (!component->cuda_getter.empty())
-    identity.cuda = packed_cuda_version(symbols.function_bytes(component->cuda_getter));
+    identity.cuda = packed_cuda_version(symbols.function_bytes(component->cuda_getter), cpu);
   if (!component->newest_gpu_getter.empty()) {
-    for (const int value : moved_constants(symbols.function_bytes(component->newest_gpu_getter))) {
+    for (const int value : moved_constants(symbols.function_bytes(component->newest_gpu_getter), cpu)) {
       if (value >= 700 && value < 2000 && value % 10 == 0) identity.newest_gpu = Capability{value / 10};
     }
   }
