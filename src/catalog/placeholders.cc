@@ -8,6 +8,7 @@ constexpr int first_without_suffix = 13;
 Variables name_placeholders(const Version& cuda) {
   const std::string major = cuda.first(1).str();
   return {{"cuda", major},
+          {"cuda_version", cuda.first(2).str()},
           {"cuda_tag", replaced(cuda.first(2).str(), ".", "")},
           {"old_suffix", cuda[0] < first_without_suffix ? "-cu" + major : ""}};
 }
