@@ -3,6 +3,7 @@
   catalog_rows.py torchvision==0.26.0 torch==2.11.0   download these releases and write their rows
   catalog_rows.py --new                               do that for each release that is newer than the rows
   catalog_rows.py --default torch-*.whl               print the row of wheels that you have, and change no file
+  catalog_rows.py --processor aarch64 --new           the same for the wheels for Arm, in data/catalog/aarch64
 
 Wheel files must make up one build: one file for most packages; jaxlib, the plug-in and pjrt for JAX.
 """
@@ -22,24 +23,26 @@ from rows.index import Index, Wheel, configured_url
 from rows.releases import FRAMEWORKS
 from rows.table import Row, line_of
 
+FOLDERS = {"x86_64": ROOT / "data/catalog", "aarch64": ROOT / "data/catalog/aarch64"}
+
 
 def wheels_of(index: Index, package: str, version: Version) -> list[Wheel]:
     if version not in index.releases(package):
-        raise Refusal(f"the index has no x86-64 Linux wheel of {package} {version}")
+        raise Refusal(f"the index has no {index.processor.replace('_', '-')} Linux wheel of {package} {version}")
     return index.releases(package)[version]
 
 
-def sample(wheels: list[Wheel]) -> Wheel:
-    """The x86-64 wheel that is read for a release: that of the oldest Python, as previews may be built otherwise."""
-    usable = [wheel for wheel in wheels if "x86_64" in wheel.processors]
+def sample(wheels: list[Wheel], processor: str) -> Wheel:
+    """The wheel that is read for a release: that of the oldest Python, as previews may be built otherwise."""
+    usable = [wheel for wheel in wheels if processor in wheel.processors]
     return min(usable, key=lambda wheel: (min(len(tag.interpreter) for tag in wheel.tags), wheel.name))
 
 
 def add_release(index: Index, catalog: Path, package: str, version: Version) -> list[Row]:
     framework = FRAMEWORKS.get(package)
     release = wheels_of(index, package, version)
-    parts = [sample(wheels_of(index, part, version)) for part in framework.parts] if framework else []
-    wheels = [*parts, sample(release)]
+    parts = [sample(wheels_of(index, part, version), index.processor) for part in framework.parts] if framework else []
+    wheels = [*parts, sample(release, index.processor)]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "unpacked")
         for wheel in wheels:
@@ -47,13 +50,13 @@ def add_release(index: Index, catalog: Path, package: str, version: Version) -> 
             metadata = unpack(file, folder)
             file.unlink()
         if not framework:
-            rows = builds.read(folder, metadata, wheels[-1], release, index.url)
+            rows = builds.read(folder, metadata, wheels[-1], release, index.url, index.processor)
             builds.write(catalog, rows)
             return rows
         default = not framework.cuda and not version.local
-        row = releases.read(folder, wheels, default, python_range(release, metadata))
-    for name, pinned in releases.pinned_cudnn(metadata):
-        releases.add_cudnn(catalog, sample(wheels_of(index, name, Version(pinned))))
+        row = releases.read(folder, wheels, default, python_range(release, metadata, index.processor))
+    for name, pinned in releases.pinned_cudnn(metadata, index.processor):
+        releases.add_cudnn(catalog, sample(wheels_of(index, name, Version(pinned)), index.processor))
     releases.write(catalog, row)
     return [row]
 
@@ -128,10 +131,12 @@ def main() -> int:
     parser.add_argument("releases", nargs="*", metavar="RELEASE", help="PACKAGE==VERSION, or a wheel file")
     parser.add_argument("--new", action="store_true", help="add each release that is newer than its package's rows")
     parser.add_argument("--index-url", metavar="URL", help="the package index (default: the one that pip uses)")
-    parser.add_argument("--catalog", type=Path, default=ROOT / "data/catalog", metavar="DIR", help="the folder to edit")
+    parser.add_argument("--catalog", type=Path, metavar="DIR", help="the folder to edit")
+    parser.add_argument("--processor", choices=FOLDERS, default="x86_64", help="whose wheels to read from the index")
     parser.add_argument("--default", action="store_true", help="for wheel files: it is the build that PyPI has")
     parser.add_argument("--python", metavar="RANGE", help="for wheel files: all the Pythons that it is published for")
     options = parser.parse_args()
+    options.catalog = options.catalog or FOLDERS[options.processor]
 
     files = [Path(each) for each in options.releases if each.endswith(".whl")]
     if options.new == bool(options.releases) or 0 < len(files) < len(options.releases):
@@ -144,7 +149,7 @@ def main() -> int:
         if files:
             print(*map(line_of, rows_of_files(options.catalog, files, options.default, options.python)), sep="\n")
             return 0
-        index = Index(options.index_url or configured_url())
+        index = Index(options.index_url or configured_url(), options.processor)
         return 0 if update(index, options.catalog, pinned_releases(options.releases), options.new) else 1
     except Refusal as error:
         print(error, file=sys.stderr)

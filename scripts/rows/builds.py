@@ -67,14 +67,18 @@ def cuda_builds(folder: Path, wheel: Wheel) -> list[Row]:
     return [{"cuda": cuda_of(main, stated_cuda(folder, wheel))} | code]
 
 
-def read(folder: Path, metadata: Message, wheel: Wheel, release: list[Wheel], index_url: str = "") -> list[Row]:
+def read(
+    folder: Path, metadata: Message, wheel: Wheel, release: list[Wheel], index_url: str = "", processor: str = "x86_64"
+) -> list[Row]:
     """The rows of `wheel`, which is unpacked in `folder`. `release` holds all the wheels of its version."""
-    on_torch = [each.specifier for each in requirements(metadata) if each.name == "torch"]
+    on_torch = [each.specifier for each in requirements(metadata, processor) if each.name == "torch"]
     clauses = sorted({str(clause) for specifier in on_torch for clause in specifier}, reverse=True)
+    # The row of an x86-64 wheel also says which other processors have one.
+    processors = {name for each in release for name in each.processors} if processor == "x86_64" else {processor}
     common = {
         "requires": "torch" + ",".join(clauses) if on_torch else "",
-        "python": python_range(release, metadata),
-        "processors": " ".join(sorted({name for each in release for name in each.processors}, reverse=True)),
+        "python": python_range(release, metadata, processor),
+        "processors": " ".join(sorted(processors, reverse=True)),
         "glibc": glibc_of([wheel]),
         # PyPI takes no version with a local tag, so such a build is on the project's own index.
         "index": index_url if wheel.version.local else "",

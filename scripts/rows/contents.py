@@ -21,7 +21,7 @@ from rows.index import Wheel
 
 ROOT = Path(__file__).resolve().parents[2]
 GPUVET = Path(os.environ.get("GPUVET_BUILD", ROOT / "build/release")) / "gpuvet"
-LINUX = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": "x86_64", "os_name": "posix"}
+LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
 # A release that allows this Python 3 minor has no upper limit.
 FAR_MINOR = 99
 
@@ -94,21 +94,25 @@ def own_libraries(folder: Path) -> list[Library]:
     return [library for library in found if not library.component]
 
 
-def requirements(metadata: Message) -> list[Requirement]:
-    """What the wheel requires on x86-64 Linux when no extra is asked for."""
+def requirements(metadata: Message, processor: str = "x86_64") -> list[Requirement]:
+    """What the wheel requires on Linux when no extra is asked for."""
     try:
         stated = [Requirement(line) for line in metadata.get_all("Requires-Dist", [])]
     except InvalidRequirement as error:
         raise Refusal(f"cannot read a requirement of {metadata['Name']}: {error}") from error
     for requirement in stated:
         requirement.name = canonicalize_name(requirement.name)
-    return [each for each in stated if not each.marker or each.marker.evaluate(LINUX | {"extra": ""})]
+    return [
+        each
+        for each in stated
+        if not each.marker or each.marker.evaluate(LINUX | {"extra": "", "platform_machine": processor})
+    ]
 
 
-def python_range(wheels: list[Wheel], metadata: Message) -> str:
-    """The Pythons that have an x86-64 wheel and that Requires-Python allows, such as ">=3.10,<=3.14"."""
+def python_range(wheels: list[Wheel], metadata: Message, processor: str = "x86_64") -> str:
+    """The Pythons that have a wheel for the processor and that Requires-Python allows, such as ">=3.10,<=3.14"."""
     minors: set[int] = set()
-    for tag in (tag for wheel in wheels if "x86_64" in wheel.processors for tag in wheel.tags):
+    for tag in (tag for wheel in wheels if processor in wheel.processors for tag in wheel.tags):
         if match := re.fullmatch(r"(cp|py)3(\d*)", tag.interpreter):
             first = int(match[2] or 0)
             minors.update(range(first, FAR_MINOR + 1) if tag.abi == "abi3" or match[1] == "py" else [first])

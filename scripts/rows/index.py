@@ -86,7 +86,8 @@ def links_of(page: str, content_type: str) -> Iterator[tuple[str, str]]:
 
 
 class Index:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, processor: str = "x86_64") -> None:
+        self.processor = processor
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https"):
             raise Refusal("the address of the index must start with https:// or http://")
@@ -101,12 +102,12 @@ class Index:
         self.known: dict[str, dict[Version, list[Wheel]]] = {}
 
     def releases(self, package: str) -> dict[Version, list[Wheel]]:
-        """The Linux wheels of each release that has one for x86-64, oldest release first."""
+        """The Linux wheels of each release that has one for the processor, oldest release first."""
         if package not in self.known:
             found: dict[Version, list[Wheel]] = {}
             for wheel in self.wheels(package):
                 found.setdefault(wheel.version, []).append(wheel)
-            usable = sorted(each for each in found if any("x86_64" in wheel.processors for wheel in found[each]))
+            usable = sorted(each for each in found if any(self.processor in wheel.processors for wheel in found[each]))
             self.known[package] = {version: found[version] for version in usable}
         return self.known[package]
 

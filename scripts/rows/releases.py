@@ -111,9 +111,9 @@ def match_companions(catalog: Path) -> None:
         table.save()
 
 
-def pinned_cudnn(metadata: Message) -> list[tuple[str, str]]:
+def pinned_cudnn(metadata: Message, processor: str) -> list[tuple[str, str]]:
     """Each package of cuDNN that the wheel pins, and its version."""
-    wanted = [each for each in requirements(metadata) if re.fullmatch(r"nvidia-cudnn-cu\d+", each.name)]
+    wanted = [each for each in requirements(metadata, processor) if re.fullmatch(r"nvidia-cudnn-cu\d+", each.name)]
     exact = [(each.name, clause.version) for each in wanted for clause in each.specifier if clause.operator == "=="]
     return [(name, version) for name, version in exact if "*" not in version]
 
