@@ -3,6 +3,7 @@
 #include "advise/constraints.h"
 #include "advise/demands.h"
 #include "advise/refusal.h"
+#include "catalog/jetson.h"
 #include "fix/library_installer.h"
 #include "model/change.h"
 #include "rules/package_actions.h"
@@ -46,9 +47,9 @@ class Adviser {
     if (refuse_the_python()) return advice_;
     const bool has_build =
         any(constraints_, [](const Constraint& each) { return each.framework != nullptr || !each.package.empty(); });
-    if (!has_build || !is_catalogued()) {
-      advice_.headline = is_catalogued() ? "none of these is a release of a GPU package that the catalog knows"
-                                         : "the catalog lists builds for Linux on x86-64 only";
+    note_cpu_builds();
+    if (const std::string reason = why_no_choice(has_build); !reason.empty()) {
+      advice_.headline = reason;
       add_entries({});
       return advice_;
     }
@@ -62,9 +63,23 @@ class Adviser {
   }
 
  private:
-  [[nodiscard]] bool is_catalogued() const {
-    return stack_.platform.os == Os::linux_os && stack_.platform.cpu == Cpu::x86_64 &&
-           stack_.machine.kind != MachineKind::jetson;
+  [[nodiscard]] std::string why_no_choice(bool has_build) const {
+    if (!catalog_->has_builds_for(stack_.platform))
+      return "the catalog lists builds for Linux on x86-64 and aarch64 only";
+    if (!can_use_published_builds(stack_.machine))
+      return formatted("the catalog's Arm builds are for servers; use builds that are made for {}",
+                       jetpack_in_words(stack_.machine));
+    return has_build ? "" : "none of these is a release of a GPU package that the catalog knows";
+  }
+
+  // Otherwise the user would take the plain command for a CUDA build.
+  void note_cpu_builds() {
+    for (const auto& [requested, constraint] : demands_.requested) {
+      const Framework* framework = constraint ? nullptr : framework_of(*catalog_, requested.requirement);
+      for (const CpuBuilds& row : catalog_->cpu_builds) {
+        if (framework != nullptr && row.framework == framework->id) add_once(advice_.remarks, row.remark);
+      }
+    }
   }
 
   bool refuse_the_python() {

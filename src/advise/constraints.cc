@@ -1,5 +1,6 @@
 #include "advise/constraints.h"
 
+#include "catalog/jetson.h"
 #include "util/format.h"
 
 namespace gpuvet {
@@ -178,7 +179,11 @@ std::vector<Constraint> constraints_of_machine(const Stack& stack) {
          [python](const BuildCandidate& candidate) { return candidate.suits(python, std::nullopt); }});
   }
   const Driver& driver = stack.machine.driver;
-  if (driver.release()) constraints.push_back({Constraint::Kind::driver, "driver " + driver.release()->version.str()});
+  if (stack.machine.kind == MachineKind::jetson) {
+    if (driver.cuda) constraints.push_back({Constraint::Kind::driver, jetpack_in_words(stack.machine)});
+  } else if (driver.release()) {
+    constraints.push_back({Constraint::Kind::driver, "driver " + driver.release()->version.str()});
+  }
   Strings gpus;
   for (const Gpu& gpu : stack.machine.gpus) {
     if (gpu.visible && gpu.capability) add_once(gpus, gpu.name);

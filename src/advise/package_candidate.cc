@@ -58,7 +58,7 @@ std::vector<PackageCandidate> package_candidates(const Catalog& catalog, const s
     // A build that names no releases of its framework may be for any one of them.
     const bool names_framework = row.framework && !row.framework->specifier.empty();
     if (row.package == name && row.cuda && !row.code.empty() && row.source.firm() &&
-        contains(row.processors, "x86_64") && names_framework == needs_framework)
+        catalog.is_for_its_processor(row) && names_framework == needs_framework)
       candidates.push_back({&row});
   }
   sort_by(candidates, [](const PackageCandidate& each) {

@@ -8,6 +8,7 @@ namespace gpuvet {
 namespace {
 
 void suggest_a_driver(const Catalog& catalog, const Stack& stack, const std::vector<Constraint>& all, Advice& advice) {
+  if (stack.machine.kind == MachineKind::jetson) return;
   const Version present = stack.machine.driver.release()->version;
   for (const Toolkit& toolkit : catalog.toolkits) {
     Stack other = stack;
@@ -59,6 +60,13 @@ void refuse(const Catalog& catalog, const Stack& stack, const std::vector<Constr
   Strings demands;
   for (const Constraint& constraint : clash) demands.push_back(constraint.text);
   report_clash(demands, advice);
+  if (catalog.cpu != Cpu::x86_64) {
+    // It lists only the recent builds for other processors, and an older one may do.
+    advice.verdict = Verdict::unknown;
+    advice.headline =
+        formatted("no {} build in the catalog suits {}", name_in(cpu_names, catalog.cpu), listed(demands));
+    advice.not_checked.push_back({"older builds", "install one, then run: gpuvet check", true});
+  }
   Findings of_machine;
   check_driver_suits_gpus(stack, catalog, of_machine);
   advice.findings = of_machine.list;

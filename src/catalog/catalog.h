@@ -44,7 +44,19 @@ struct Catalog {
   std::vector<Compat> compat;
   std::map<int, std::string> hardware_xids;  ///< With what each means.
   Places places;
-  std::string date;  ///< When `releases` and `published` were last brought up to date.
+  std::string date;       ///< When `releases` and `published` were last brought up to date.
+  Cpu cpu = Cpu::x86_64;  ///< The processor that `releases`, `builds`, `published` and `cpu_builds` are about.
+  std::vector<CpuBuilds> cpu_builds;
+  Lazy<std::shared_ptr<const Catalog>> for_aarch64;
+
+  /// The catalog with the builds for that processor. This one, if there is no such catalog.
+  [[nodiscard]] const Catalog& for_processor(Cpu wanted) const;
+  [[nodiscard]] bool has_builds_for(const Platform& platform) const {
+    return platform.os == Os::linux_os && platform.cpu == cpu;
+  }
+  [[nodiscard]] bool is_for_its_processor(const PackageBuild& row) const {
+    return contains(row.processors, name_in(cpu_names, cpu));
+  }
 
   [[nodiscard]] const Architecture* architecture(Capability capability) const;
   [[nodiscard]] const Architecture* eldest_of(int generation) const;

@@ -143,6 +143,16 @@ bool can_describe_a_gpu(const Catalog& catalog, const std::string& description) 
          any(catalog.gpu_spellings, [&](const auto& each) { return is_word_of(each.second.name, description); });
 }
 
+std::optional<Cpu> processor_of(const Catalog& catalog, const Machine& machine) {
+  if (machine.cpu) return machine.cpu;
+  const bool comes_with_arm = any(machine.gpus, [&](const Gpu& gpu) {
+    return gpu.kind == GpuKind::jetson || any(find_gpus(catalog, gpu.name), [](const GpuMatch& match) {
+             return contains(match.model->with_arm, match.name);
+           });
+  });
+  return comes_with_arm ? std::optional(Cpu::aarch64) : std::nullopt;
+}
+
 const GpuModel* model_of(const Catalog& catalog, const Gpu& gpu) {
   for (const GpuMatch& match : find_gpus(catalog, gpu.name)) {
     if (match.model->capability == gpu.capability) return match.model;

@@ -24,6 +24,9 @@ Gpu gpu_named(const Catalog& catalog, std::string_view text);
 bool describes_gpu(const Catalog& catalog, const std::string& description, const Gpu& gpu);
 bool can_describe_a_gpu(const Catalog& catalog, const std::string& description);
 
+/// The processor of the machine that has the GPUs: as it was seen or stated, or Arm for a GPU that comes only with one.
+std::optional<Cpu> processor_of(const Catalog& catalog, const Machine& machine);
+
 /// The product row of a GPU whose capability is known, or null.
 const GpuModel* model_of(const Catalog& catalog, const Gpu& gpu);
 

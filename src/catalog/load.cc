@@ -295,6 +295,7 @@ Compat read_compat(Row& row) {
 
 constexpr std::string_view releases_folder = "catalog/releases/";
 constexpr std::string_view builds_folder = "catalog/builds/";
+constexpr std::string_view aarch64_folder = "catalog/aarch64/";
 
 std::vector<Release> with_built_in(std::vector<Release> releases) {
   for (const DataFile& file : built_in_files(releases_folder))
@@ -335,6 +336,7 @@ void read_file(Row& file, Catalog& catalog, std::vector<Release>& releases, std:
     append(catalog.places.driver_folders, row.texts("driver_folders"));
     append(catalog.places.image_environments, row.texts("image_environments"));
     append(catalog.places.image_marks, row.texts("image_marks"));
+    append(catalog.places.system_libraries, row.texts("system_libraries"));
     if (row.has("image_compat")) catalog.places.image_compat = row.text("image_compat");
     row.source();
   });
@@ -352,7 +354,8 @@ Catalog read_catalog(const std::vector<DataFile>& site_files, const Catalog* ref
     });
   }
   for (const DataFile& file : built_in_files("catalog/")) {
-    if (!mentions(file.name, releases_folder) && !mentions(file.name, builds_folder)) read_data_file(file, read);
+    const auto holds_it = [&](std::string_view folder) { return mentions(file.name, folder); };
+    if (!any(std::array{releases_folder, builds_folder, aarch64_folder}, holds_it)) read_data_file(file, read);
   }
   catalog.releases = Lazy<std::vector<Release>>([releases] { return with_built_in(releases); });
   catalog.builds = Lazy<std::vector<PackageBuild>>([builds] { return with_built_in(builds); });
@@ -365,12 +368,47 @@ Catalog read_catalog(const std::vector<DataFile>& site_files, const Catalog* ref
   return catalog;
 }
 
+CpuBuilds read_cpu_builds(Row& row) {
+  row.source();
+  return {row.text("framework"), row.range("versions"), row.text("remark")};
+}
+
+Catalog with_aarch64_builds(Catalog catalog) {
+  std::vector<Release> releases;
+  std::vector<PackageBuild> builds;
+  catalog.cpu = Cpu::aarch64;
+  catalog.published.clear();
+  catalog.compat.clear();
+  catalog.date.clear();
+  for (const DataFile& file : built_in_files(aarch64_folder)) {
+    read_data_file(file, [&](Row& top) {
+      read_file(top, catalog, releases, builds);
+      top.collect("cpu_builds", catalog.cpu_builds, read_cpu_builds);
+    });
+  }
+  // A row of an x86-64 wheel still says what that release requires of its framework.
+  for (PackageBuild row : *catalog.builds) {
+    if (contains(row.processors, "x86_64")) row.processors = {"x86_64"};
+    builds.push_back(std::move(row));
+  }
+  catalog.releases = Lazy<std::vector<Release>>([releases] { return releases; });
+  catalog.builds = Lazy<std::vector<PackageBuild>>([builds] { return builds; });
+  return catalog;
+}
+
 }  // namespace
+
+const Catalog& Catalog::for_processor(Cpu wanted) const {
+  return wanted == Cpu::aarch64 && *for_aarch64 ? **for_aarch64 : *this;
+}
 
 // A row may refer to one in a later file, so a site's names are checked in a second reading.
 Catalog load_catalog(const std::vector<DataFile>& site_files) {
   Catalog catalog = read_catalog(site_files, nullptr);
-  return site_files.empty() ? std::move(catalog) : read_catalog(site_files, &catalog);
+  if (!site_files.empty()) catalog = read_catalog(site_files, &catalog);
+  catalog.for_aarch64 = Lazy<std::shared_ptr<const Catalog>>(
+      [site_files] { return std::make_shared<Catalog>(with_aarch64_builds(read_catalog(site_files, nullptr))); });
+  return catalog;
 }
 
 }  // namespace gpuvet

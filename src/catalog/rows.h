@@ -311,6 +311,13 @@ struct Published {
   std::optional<Version> glibc;
 };
 
+/// Releases of a framework whose wheels on PyPI have no CUDA support.
+struct CpuBuilds {
+  std::string framework;
+  VersionRange versions;
+  std::string remark;  ///< Says so, and where a CUDA build can be had.
+};
+
 /// A forward-compatibility package.
 struct Compat {
   Version cuda;
@@ -327,6 +334,7 @@ struct Places {
   Strings image_environments;
   Strings image_marks;
   std::string image_compat;
+  Strings system_libraries;
 };
 
 }  // namespace gpuvet

@@ -25,6 +25,14 @@ FileInventory::FileInventory(FileSystem& files, const Catalog& catalog, const Pl
   }
 }
 
+void FileInventory::assume_processor(Cpu cpu) {
+  system_ = {.platform_name = std::string(name_in(cpu_names, cpu)),
+             .machine = machine_of(cpu),
+             .assumed_libraries = catalog_->places.system_libraries};
+  cache_.clear();
+  cached_.clear();
+}
+
 std::vector<std::pair<std::string, std::string>> FileInventory::cached(const std::string& prefix) {
   const auto [known, is_new] = cached_.try_emplace(prefix);
   std::vector<std::pair<std::string, std::string>>& found = known->second;
@@ -218,7 +226,8 @@ std::optional<Version> FileInventory::cudnn_version_in(const std::string& path, 
   const int major = cudnn != nullptr ? suffix_of(*cudnn).value_or(Version{0})[0] : 0;
   try {
     return major == 0 ? std::nullopt
-                      : packed_version(entry.binary->function_bytes(function), major, cudnn_major_weight(major));
+                      : packed_version(entry.binary->function_bytes(function), major, cudnn_major_weight(major),
+                                       cpu_of_machine(entry.object.machine));
   } catch (const Error& error) {
     files_->report(files_->tidy(path), error.what());
     return std::nullopt;

@@ -46,6 +46,8 @@ class FileInventory final : public Inventory {
     background_.reset();
     threads_ = threads;
   }
+  /// From now on the system is one of that processor, of which this machine has no libraries.
+  void assume_processor(Cpu cpu);
   void read_all_gpu_code() { reads_all_code_ = true; }
   void set_target(Target target) {
     target_ = std::move(target);

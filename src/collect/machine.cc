@@ -1,6 +1,7 @@
 #include "collect/machine.h"
 
 #include "catalog/gpu_names.h"
+#include "collect/jetson_machine.h"
 #include "collect/nvml.h"
 #include "util/format.h"
 #include "util/path.h"
@@ -15,7 +16,7 @@ std::string first_line(FileSystem& files, const std::string& path) {
 
 MachineKind read_machine_kind(FileSystem& files) {
   if (mentions(lowered(first_line(files, "/proc/sys/kernel/osrelease")), "microsoft")) return MachineKind::wsl;
-  return files.exists("/etc/nv_tegra_release") ? MachineKind::jetson : MachineKind::linux_pc;
+  return is_jetson(files) ? MachineKind::jetson : MachineKind::linux_pc;
 }
 
 std::string read_container(FileSystem& files, const Variables& variables) {
@@ -35,10 +36,6 @@ std::optional<Fact> read_kernel_module(FileSystem& files) {
 }
 
 void read_devices(FileSystem& files, Machine& machine) {
-  if (machine.kind == MachineKind::jetson) {
-    machine.has_devices = true;
-    return;
-  }
   const std::string control = machine.kind == MachineKind::wsl ? "/dev/dxg" : "/dev/nvidiactl";
   // Any libcuda that root starts creates the device file, driver or not.
   machine.has_devices = files.exists(control) && (machine.driver.kernel || machine.kind == MachineKind::wsl);
@@ -106,17 +103,6 @@ std::vector<Gpu> gpus_on_bus(FileInventory& inventory) {
   return gpus;
 }
 
-std::vector<Gpu> gpu_of_jetson(FileSystem& files) {
-  static const Pattern module_name("Orin|Xavier|Thor|TX2|TX1|TK1|Nano");
-  constexpr const char* path = "/proc/device-tree/model";
-  const std::optional<Strings> name = module_name.first_in(first_line(files, path));
-  Gpu gpu;
-  gpu.name = name ? "Jetson " + name->front() : "Jetson";
-  gpu.origin = Origin::read(path);
-  gpu.kind = GpuKind::jetson;
-  return {gpu};
-}
-
 void complete_from_catalog(FileInventory& inventory, std::vector<Gpu>& gpus) {
   for (Gpu& gpu : gpus) {
     if (!gpu.capability && gpu.origin.where.starts_with("/proc/driver")) {
@@ -152,7 +138,7 @@ Machine read_machine(FileInventory& inventory, const Variables& variables, const
   machine.container = read_container(files, variables);
   Driver& driver = machine.driver;
   driver.kernel = read_kernel_module(files);
-  read_devices(files, machine);
+  if (machine.kind != MachineKind::jetson) read_devices(files, machine);
 
   if (const std::optional<std::string> path = system_library(inventory, "libcuda.so.1")) {
     driver.has_libcuda = true;
@@ -165,10 +151,11 @@ Machine read_machine(FileInventory& inventory, const Variables& variables, const
     read_nvml_answers(ask_nvml(*path), machine);
   }
 
-  if (machine.gpus.empty())
-    machine.gpus = machine.kind == MachineKind::jetson ? gpu_of_jetson(files) : gpus_in_proc(files);
+  if (machine.kind == MachineKind::jetson) read_jetson(files, machine);
+  if (machine.gpus.empty()) machine.gpus = gpus_in_proc(files);
   if (machine.gpus.empty()) machine.gpus = gpus_on_bus(inventory);
   complete_from_catalog(inventory, machine.gpus);
+  if (!machine.gpus.empty()) machine.cpu = inventory.system().platform().cpu;
   read_health(files, inventory.catalog(), read_kernel_log, machine);
   return machine;
 }
@@ -182,6 +169,7 @@ Machine assume(Machine found, const std::vector<Gpu>& gpus, const std::optional<
   machine.driver.is_elsewhere = found.driver.is_elsewhere;
   if (gpus.empty()) {
     keep_barriers(found, machine);
+    machine.cpu = found.cpu;
     machine.health.lost_gpus = found.health.lost_gpus;
     machine.driver.query_error = found.health.lost_gpus > 0 ? found.driver.query_error : "";
     machine.health.small_shared_memory = found.health.small_shared_memory;
@@ -193,6 +181,7 @@ Machine assume(Machine found, const std::vector<Gpu>& gpus, const std::optional<
     machine.driver.kernel = found.driver.kernel;
     machine.driver.cuda = found.driver.cuda;
     machine.kind = found.kind;
+    machine.jetson_linux = found.jetson_linux;
   }
   if (any(machine.gpus, [](const Gpu& gpu) { return gpu.kind == GpuKind::jetson; })) machine.kind = MachineKind::jetson;
   return machine;

@@ -8,6 +8,7 @@
 #include "collect/installs.h"
 #include "collect/jvm.h"
 #include "collect/matlab.h"
+#include "collect/processor.h"
 #include "model/shared_process.h"
 #include "util/format.h"
 #include "util/path.h"
@@ -67,7 +68,9 @@ Target file_target(FileInventory& inventory, const std::string& path, const std:
   consumer.build.path = path;
   if (is_program) {
     consumer.program = inventory.real_path(path);
-    if (const std::string& loader = lookup.object->interpreter; !loader.empty() && !inventory.files().exists(loader))
+    if (const std::string& loader = lookup.object->interpreter;
+        !loader.empty() && !inventory.files().exists(loader) &&
+        !matches_any(inventory.system().assumed_libraries, name_of(loader)))
       target.unknowns.push_back({formatted("how it could start, as its loader {} is absent", loader), "", true});
     if (!inventory.files().status(path).is_executable)
       target.unknowns.push_back({"how it could start, as the file is not executable", "run chmod +x on it", true});
@@ -218,6 +221,16 @@ Target read_target(FileInventory& inventory, const TargetRequest& request, const
   const Strings system_folders = system_cuda_folders(inventory, scenario);
   Target target = argument.empty() ? default_target(inventory, scenario, system_folders)
                                    : named_target(inventory, argument, scenario);
+  // An image is a whole system, so files of another processor are a fault in it.
+  const Cpu here = inventory.system().platform().cpu;
+  const std::optional<Cpu> other =
+      inventory.files().is_image() || argument.empty() ? std::nullopt : other_processor_of(inventory, target);
+  if (other) {
+    inventory.assume_processor(*other);
+    target = named_target(inventory, argument, scenario);
+    target.platform = inventory.system().platform();
+    describe_other_processor(inventory, here, target);
+  }
   link_consumers(target.consumers);
   if (!request.imports.empty()) keep_imported(target, request.imports);
   if (target.environment || request.will_build)

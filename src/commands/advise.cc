@@ -97,7 +97,7 @@ Advice advise(const AdviseRequest& request, const Context& context) {
   // Another machine's glibc is not this one's.
   if ((!request.gpus.empty() || !request.machine.empty()) && request.target.empty()) usual.glibc.reset();
   stack.platform = platform_for(request.platform, stack.machine, usual, session.catalog());
-  Advice advice = advise(requirements, stack, session.catalog());
+  Advice advice = advise(requirements, stack, session.catalog().for_processor(stack.platform.cpu));
   advice.catalog_age = age_in_days(advice.catalog_date, *context.host);
   return advice;
 }

@@ -40,7 +40,7 @@ bool has_work(const Change& change) { return !change.packages.empty() || !change
 
 Plan plan_for(Session& session) {
   FileStackSource source(session.resolver(), session.scenario());
-  Plan plan = make_plan(source, session.catalog());
+  Plan plan = make_plan(source, session.resolver().catalog());
   plan.before = diagnose(session.resolver(), session.scenario());
   const Target& target = session.inventory().target();
   const bool has_own_files = !target.is_image && &session.inventory() == &session.file_inventory();

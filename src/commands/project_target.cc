@@ -112,11 +112,8 @@ Platform platform_for(const std::string& name, const Machine& machine, const Pla
   if (name == "windows-x86_64") return {.os = Os::windows};
   if (!name.empty())
     throw Error(formatted("--platform takes linux-x86_64, linux-aarch64 or windows-x86_64, not '{}'", name));
-  const bool comes_with_arm = any(machine.gpus, [&](const Gpu& gpu) {
-    return any(find_gpus(catalog, gpu.name),
-               [](const GpuMatch& match) { return contains(match.model->with_arm, match.name); });
-  });
-  return comes_with_arm ? Platform{.cpu = Cpu::aarch64} : usual;
+  const Cpu cpu = processor_of(catalog, machine).value_or(usual.cpu);
+  return cpu == usual.cpu ? usual : Platform{.cpu = cpu};
 }
 
 std::optional<Project> open_project(Session& session) {

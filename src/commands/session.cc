@@ -2,8 +2,10 @@
 
 #include "catalog/gpu_names.h"
 #include "collect/image_variables.h"
+#include "collect/jetson_machine.h"
 #include "collect/machine.h"
 #include "collect/target.h"
+#include "commands/project_target.h"
 #include "privacy/secrets.h"
 #include "project/project.h"
 #include "snapshot/stored.h"
@@ -25,6 +27,13 @@ Scenario starting_scenario(FileSystem& files, const Context& context, const Stri
   note_input(join(assignments_of(variables), "\n"));
   return {.variables = overridden(variables, overrides),
           .working_folder = configuration ? configuration->working_folder : "/"};
+}
+
+// For a Jetson, --driver takes the release of Jetson Linux, such as r36.4.
+std::optional<Version> jetson_linux_named(const std::string& text, const std::vector<Gpu>& gpus) {
+  static const Pattern release(R"(^[rR]?([2-9]\d(?:\.\d+){0,2})$)");
+  if (text.empty() || !any(gpus, [](const Gpu& gpu) { return gpu.kind == GpuKind::jetson; })) return std::nullopt;
+  return Version::parse(release.capture(text).value_or(""));
 }
 
 }  // namespace
@@ -71,7 +80,8 @@ Machine Session::find_machine() {
     return host.ask_nvml(library, std::chrono::ceil<std::chrono::milliseconds>(limit));
   };
   const auto read_log = [&] { return host.kernel_log(); };
-  if (!files_.is_image()) return gpuvet::read_machine(file_inventory_, scenario_.variables, ask_nvml, read_log);
+  const bool is_this_system = !files_.is_image() && file_inventory_.system().assumed_libraries.empty();
+  if (is_this_system) return gpuvet::read_machine(file_inventory_, scenario_.variables, ask_nvml, read_log);
   FileSystem host_files(*context_.files);
   FileInventory host_inventory(host_files, catalog(), host.platform());
   Machine machine = gpuvet::read_machine(host_inventory, host.variables(), ask_nvml, read_log);
@@ -104,13 +114,16 @@ Scenario Session::scenario_on(Machine machine) const {
 void Session::read_machine(bool looks_here) {
   std::vector<Gpu> gpus;
   for (const std::string& name : request_.gpus) gpus.push_back(gpu_named(catalog(), name));
-  const std::optional<Version> driver = driver_named(request_.driver, catalog());
+  const std::optional<Version> jetson_linux = jetson_linux_named(request_.driver, gpus);
+  const std::optional<Version> driver = jetson_linux ? std::nullopt : driver_named(request_.driver, catalog());
   if (!request_.machine.empty()) {
     scenario_ = scenario_on(read_snapshot(request_.machine, context_, false).machine);
-  } else if (looks_here && !recorded_ && (gpus.empty() || !driver)) {
+  } else if (looks_here && !recorded_ && (gpus.empty() || request_.driver.empty())) {
     scenario_.machine = find_machine();
   }
   scenario_.machine = assume(scenario_.machine, gpus, driver);
+  if (jetson_linux) assume_jetson_linux(*jetson_linux, scenario_.machine);
+  if (!request_.platform.empty()) scenario_.machine.cpu = platform_for(request_.platform, {}, {}, catalog()).cpu;
 }
 
 void Session::replay_target() {

@@ -26,7 +26,10 @@ class Session {
   /// The target's: the disk, or a snapshot.
   Inventory& inventory() { return recorded_ ? static_cast<Inventory&>(*recorded_) : file_inventory_; }
   /// For the target as it was last read.
-  Resolver& resolver() { return resolver_ ? *resolver_ : resolver_.emplace(inventory(), catalog()); }
+  Resolver& resolver() {
+    return resolver_ ? *resolver_
+                     : resolver_.emplace(inventory(), catalog().for_processor(inventory().target().platform.cpu));
+  }
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
 
   /// Fills in the scenario's machine: this one or a snapshot's, with `--gpu` and `--driver` standing in.

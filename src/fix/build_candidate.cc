@@ -1,5 +1,6 @@
 #include "fix/build_candidate.h"
 
+#include "catalog/jetson.h"
 #include "catalog/placeholders.h"
 #include "util/format.h"
 
@@ -80,7 +81,10 @@ bool BuildCandidate::goes_with(const Requirement& other) const {
 // With no list of its code, a build is trusted only for GPUs that its toolkit knows and was not about to drop.
 bool BuildCandidate::is_known_for(const Catalog& catalog, Capability gpu) const {
   const Architecture* architecture = catalog.architecture(gpu);
-  if (architecture == nullptr || architecture->is_tegra) return false;
+  if (architecture == nullptr) return false;
+  if (architecture->is_tegra)
+    return catalog.cpu == Cpu::aarch64 &&
+           any(sass_targets(release->code), [&](const GpuTarget& each) { return each.capability == gpu; });
   if (!release->code.empty()) return true;
   const Version& cuda = release->cuda;
   if (recipe->compiles) return is_at_least(cuda, architecture->first_toolkit);
@@ -144,6 +148,10 @@ Strings published_versions(const Catalog& catalog, const std::string& component,
 bool has_wheels(const Version& cuda) {
   constexpr int first_with_wheels = 11;
   return cuda[0] >= first_with_wheels;
+}
+
+bool can_use_published_builds(const Machine& machine) {
+  return machine.kind != MachineKind::jetson || runs_server_builds(machine) == true;
 }
 
 }  // namespace gpuvet

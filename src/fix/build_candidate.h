@@ -44,4 +44,7 @@ Strings published_versions(const Catalog& catalog, const std::string& component,
                            const std::optional<Version>& glibc);
 bool has_wheels(const Version& cuda);
 
+/// False for a Jetson, unless its JetPack is known to run what is built for Arm servers.
+bool can_use_published_builds(const Machine& machine);
+
 }  // namespace gpuvet

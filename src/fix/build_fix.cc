@@ -49,6 +49,8 @@ class BuildSearch {
 
  private:
   [[nodiscard]] bool is_same_release(const BuildCandidate& candidate) const {
+    // DL4J's releases are all 1.0.0, and differ only in what follows.
+    if (candidate.recipe == nullptr) return candidate.version == input_.build().release;
     return installed_ && Version::parse_prefix(candidate.version) == installed_;
   }
 
@@ -271,7 +273,7 @@ std::optional<Fix> build_fix(const FixSimulator& simulator, const Finding& fault
   const bool needs_other_cudnn =
       fault.rule == "not-installed" && fault.subject.component == "cudnn" && stack.has_files();
   if (framework == nullptr || (!info_of(fault.code).another_build_helps && !needs_other_cudnn) ||
-      stack.platform.cpu != Cpu::x86_64)
+      stack.platform.cpu != input.catalog().cpu || !can_use_published_builds(stack.machine))
     return std::nullopt;
   const bool is_python = !framework->module.empty();
   if (is_python && stack.has_files() && (!stack.environment || stack.environment->site.empty())) return std::nullopt;

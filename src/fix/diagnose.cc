@@ -13,7 +13,7 @@
 namespace gpuvet {
 
 Report diagnose(Inventory& inventory, const Scenario& scenario, const Catalog& catalog) {
-  Resolver resolver(inventory, catalog);
+  Resolver resolver(inventory, catalog.for_processor(inventory.target().platform.cpu));
   return diagnose(resolver, scenario);
 }
 

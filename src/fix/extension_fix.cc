@@ -86,7 +86,7 @@ class ReleaseSearch {
       return !pin.is_optional && pin.requirement.name == row.package && !pin.requirement.allows(row.version);
     });
     return row.cuda && row.source.firm() && (!python || row.python.holds(*python)) &&
-           contains(row.processors, "x86_64") &&
+           input_.catalog().is_for_its_processor(row) &&
            (!row.glibc || !stack.platform.glibc || is_at_least(*stack.platform.glibc, *row.glibc)) && !offends_a_pin;
   }
 
@@ -122,7 +122,8 @@ std::optional<Fix> extension_fix(const FixSimulator& simulator, const Finding& f
   const Build& build = stack.workloads[workload].build;
   const bool can_be_moved = build.kind == Build::Kind::extension && build.package &&
                             build.package->installer != Installer::conda && stack.environment &&
-                            !stack.environment->site.empty() && stack.platform.cpu == Cpu::x86_64;
+                            !stack.environment->site.empty() && stack.platform.cpu == simulator.catalog().cpu &&
+                            can_use_published_builds(stack.machine);
   if (!can_be_moved || (!info_of(fault.code).another_build_helps && fault.code != Code::abi_mismatch))
     return std::nullopt;
   const ReleaseSearch search(simulator, workload);

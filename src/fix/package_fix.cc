@@ -143,7 +143,7 @@ std::optional<Fix> package_fix(const FixSimulator& simulator, const Finding& fau
                                       ? !input.catalog().framework(input.build().id)->module.empty()
                                       : input.stack().has_files();
   if (!cuda || !is_python_or_files || input.build().kind == Build::Kind::install ||
-      input.stack().platform.cpu != Cpu::x86_64)
+      input.stack().platform.cpu != input.catalog().cpu || !can_use_published_builds(input.machine()))
     return std::nullopt;
   if (!input.stack().has_files() &&
       (input.machine().kind == MachineKind::jetson || input.machine().kind == MachineKind::windows ||

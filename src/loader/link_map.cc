@@ -95,7 +95,8 @@ void LinkMap::load_dependencies(std::size_t first_new, std::vector<LinkError>& e
     Loaded& parent = loaded_[i];
     for (const std::string& name : parent.object->needed) {
       const std::size_t count = loaded_.size();
-      Loaded* child = load(name, &parent, errors);
+      std::vector<LinkError> ignored;
+      Loaded* child = load(name, &parent, matches_any(inventory_->system().assumed_libraries, name) ? ignored : errors);
       if (child == nullptr) continue;
       if (loaded_.size() > count) child->loader = &parent;
       parent.dependencies.push_back(child);

@@ -206,7 +206,8 @@ class WorkloadBuilder {
   Workload workload_;
 };
 
-// The support table answers for the GPUs that it lists. Only a newer one is worth reading a library's code for.
+// The support table answers for the GPUs that it lists. Only a newer one, or a Jetson's, is worth reading a library's
+// code for.
 void read_library_code(Inventory& inventory, const Machine& machine, const Catalog& catalog, Workload& workload) {
   for (Library& library : workload.libraries) {
     const Component& component = *catalog.component(library.identity.component);
@@ -216,7 +217,7 @@ void read_library_code(Inventory& inventory, const Machine& machine, const Catal
     const Support* support =
         identity.version ? catalog.support_for(component.id, identity.version->version, identity.cuda) : nullptr;
     const auto is_beyond_it = [&](const Gpu& gpu) {
-      return support->newest_gpu && gpu.capability > support->newest_gpu;
+      return gpu.kind == GpuKind::jetson || (support->newest_gpu && gpu.capability > support->newest_gpu);
     };
     if (support != nullptr && any(machine.gpus, is_beyond_it)) library.code = inventory.gpu_code(library.path);
   }

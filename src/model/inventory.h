@@ -109,6 +109,8 @@ struct SystemSearch {
   bool is_image = false;      ///< Its own ld.so.cache competes with the driver that the host passes in.
   bool is_apptainer = false;  ///< An image into which Apptainer passes the driver, by way of LD_LIBRARY_PATH.
   std::string compat_folder;  ///< What the image's runtime puts first if the libcuda there is the newer.
+  /// For files of another processor than this machine's: patterns for the libraries that their own system would have.
+  Strings assumed_libraries;
 
   [[nodiscard]] Platform platform() const { return {Os::linux_os, cpu_of_machine(machine), glibc}; }
 };

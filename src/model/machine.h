@@ -8,6 +8,7 @@
 
 #include "model/gpu_code.h"
 #include "model/origin.h"
+#include "model/platform.h"
 #include "util/names.h"
 #include "util/version.h"
 
@@ -104,9 +105,11 @@ struct Machine {
   std::vector<Gpu> gpus;
   Driver driver;
   MachineKind kind = MachineKind::linux_pc;
-  std::string container;      ///< "Docker", "Apptainer" and so on; empty outside one.
-  bool has_devices = false;   ///< The driver's device files exist.
-  Strings forbidden_devices;  ///< Those that this user may not open.
+  std::optional<Cpu> cpu;  ///< Where it was seen or stated. A machine without a GPU is not the one that is meant.
+  std::optional<Version> jetson_linux;  ///< A Jetson's release of its system and driver, also called L4T.
+  std::string container;                ///< "Docker", "Apptainer" and so on; empty outside one.
+  bool has_devices = false;             ///< The driver's device files exist.
+  Strings forbidden_devices;            ///< Those that this user may not open.
   Health health;
 
   /// The release of the driver's libraries, if it is not the kernel module's as it has to be.

@@ -236,6 +236,7 @@ struct TargetInfo {
   std::string description;  ///< "venv, Python 3.11"
   bool is_image = false;
   Platform platform;
+  std::optional<Cpu> interpreter_cpu;  ///< Only if it is not that of the packages.
   std::optional<Environment> environment;
   InstallTools tools;
   std::vector<Overlap> overlaps;

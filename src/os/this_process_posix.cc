@@ -1,5 +1,6 @@
 #include "os/this_process.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <gnu/libc-version.h>
 #include <pwd.h>
@@ -35,6 +36,19 @@ std::string read_piece(int descriptor) {
 
 }  // namespace
 
+namespace {
+
+// Under an emulator such as qemu-user, the system's own programs are for another processor than this one.
+std::optional<Cpu> processor_of_shell() {
+  Elf64_Ehdr header{};
+  const Descriptor shell(open("/bin/sh", O_RDONLY | O_CLOEXEC));
+  if (read(shell.number(), &header, sizeof header) != sizeof header || header.e_ident[EI_CLASS] != ELFCLASS64)
+    return std::nullopt;
+  return cpu_of_machine(header.e_machine);
+}
+
+}  // namespace
+
 Platform this_platform() {
   Platform platform = {Os::linux_os, Cpu::other, Version::parse_prefix(gnu_get_libc_version())};
 #if defined(__x86_64__)
@@ -47,6 +61,8 @@ Platform this_platform() {
 #else
 #error "gpuvet knows the loaders of x86-64 and aarch64"
 #endif
+  if (const std::optional<Cpu> cpu = processor_of_shell(); cpu && *cpu != platform.cpu)
+    return {Os::linux_os, *cpu, platform.glibc};
   return platform;
 }
 

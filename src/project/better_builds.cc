@@ -125,7 +125,7 @@ class BuildChooser {
 
   [[nodiscard]] std::optional<Choice> solve(const std::vector<Constraint>& constraints) const {
     const Stack& stack = locked_->stack;
-    if (stack.platform.os != Os::linux_os || stack.platform.cpu != Cpu::x86_64) return std::nullopt;
+    if (!catalog_->has_builds_for(stack.platform) || !can_use_published_builds(stack.machine)) return std::nullopt;
     std::optional<Choice> choice = Solver(*catalog_, stack, constraints).best();
     return choice && choice->grade == Grade::clean ? choice : std::nullopt;
   }

@@ -42,9 +42,7 @@ class LockedFramework {
   }
 
  private:
-  [[nodiscard]] bool is_catalogued() const {
-    return destination_->platform.os == Os::linux_os && destination_->platform.cpu == Cpu::x86_64;
-  }
+  [[nodiscard]] bool is_catalogued() const { return catalog_->has_builds_for(destination_->platform); }
 
   // JAX keeps its GPU code in a package of its own.
   [[nodiscard]] const LockedPackage* plugin() const {
@@ -64,7 +62,11 @@ class LockedFramework {
     if (recipe_->needs_extra && plugin() == nullptr && !cuda_named_by(*package_))
       return "its plug-in for CUDA is not installed with it";
     const bool is_told = destination_->platform.os == Os::windows || (lock_->is_complete && package_->dependencies);
-    return framework_->brings_own_cuda && !is_catalogued() && is_told && !requires_nvidias_wheels()
+    const bool is_listed =
+        is_catalogued() && any(catalog_->cpu_builds, [&](const CpuBuilds& row) {
+          return row.framework == framework_->id && row.versions.holds(Version::parse_prefix(package_->version));
+        });
+    return is_listed || (framework_->brings_own_cuda && !is_catalogued() && is_told && !requires_nvidias_wheels())
                ? "PyPI has only a build for the CPU for this system"
                : "";
   }

@@ -24,7 +24,9 @@ class LockedExtension {
     if (!bears_on_gpu()) return std::nullopt;
     const PackageBuild* row = own_row();
     if (row != nullptr && !row->cuda) return std::nullopt;
-    Workload planned = row != nullptr && is_catalogued() ? PackageCandidate{row}.workload(*catalog_) : Workload();
+    Workload planned = row != nullptr && is_catalogued() && catalog_->is_for_its_processor(*row)
+                           ? PackageCandidate{row}.workload(*catalog_)
+                           : Workload();
     Build& build = planned.build;
     build.kind = Build::Kind::extension;
     build.name = package_->name;
@@ -40,9 +42,7 @@ class LockedExtension {
   }
 
  private:
-  [[nodiscard]] bool is_catalogued() const {
-    return stack_->platform.os == Os::linux_os && stack_->platform.cpu == Cpu::x86_64;
-  }
+  [[nodiscard]] bool is_catalogued() const { return catalog_->has_builds_for(stack_->platform); }
   [[nodiscard]] bool requires_any(const Strings& patterns) const {
     return package_->dependencies &&
            any(*package_->dependencies, [&](const std::string& name) { return matches_any(patterns, name); });

@@ -69,6 +69,7 @@ Project::Project(FileSystem& files, const std::string& path, const Catalog& cata
 
 // A lock may hold other builds for other Pythons, so each distinct set is judged.
 Report Project::judge_packages(Selection selection, const Destination& destination) const {
+  const Catalog& catalog = catalog_->for_processor(selection.platform.cpu);
   const std::vector<std::optional<Version>> pythons =
       selection.python ? std::vector{selection.python} : pythons_for(lock_file_);
   std::vector<Strings> seen;
@@ -76,9 +77,9 @@ Report Project::judge_packages(Selection selection, const Destination& destinati
   for (const std::optional<Version>& python : pythons) {
     selection.python = python;
     const Lock lock = select_from(lock_file_, selection);
-    const Strings builds = pythons.size() > 1 ? gpu_builds_in(lock, *catalog_) : Strings();
+    const Strings builds = pythons.size() > 1 ? gpu_builds_in(lock, catalog) : Strings();
     if (contains(seen, builds)) continue;
-    Report report = judge_lock(stack_of(lock, destination, *catalog_), lock, settings_.accepted, *catalog_);
+    Report report = judge_lock(stack_of(lock, destination, catalog), lock, settings_.accepted, catalog);
     // Nobody will use a Python for which the lock cannot be installed, while there is another.
     const bool has_another = &python != &pythons.back() || !reports.empty();
     if (has_another && any(report.findings, [](const Finding& each) { return each.rule == "no-wheel"; })) continue;
@@ -101,11 +102,12 @@ Report Project::judge_packages(Selection selection, const Destination& destinati
 }
 
 Report Project::judge(Selection selection, const Destination& destination, const Variables& variables) const {
-  const BuildInputs inputs = {files_, catalog_, selection.platform};
+  const Catalog& catalog = catalog_->for_processor(selection.platform.cpu);
+  const BuildInputs inputs = {files_, &catalog, selection.platform};
   Report report;
   if (!instructions_.empty()) {
     const BuildStage stage = follow_build(instructions_, "", selection, inputs);
-    report = judge_lock(stack_of_image(stage, destination, *catalog_), stage.lock, settings_.accepted, *catalog_);
+    report = judge_lock(stack_of_image(stage, destination, catalog), stage.lock, settings_.accepted, catalog);
   } else if (lock_file_.document["services"]) {
     report = judge_compose(lock_file_.document, path_, variables, selection, destination, settings_.accepted, inputs);
   } else {

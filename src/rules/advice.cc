@@ -1,5 +1,6 @@
 #include "rules/advice.h"
 
+#include "catalog/jetson.h"
 #include "model/change.h"
 #include "rules/package_actions.h"
 #include "util/format.h"
@@ -62,13 +63,17 @@ std::optional<Strings> arguments_to_reinstall(const Package& package) {
 }  // namespace
 
 std::vector<Fix> use_another_build(const RuleInput& input) {
+  const bool is_own_code = input.build().kind == Build::Kind::program || input.build().kind == Build::Kind::library;
+  if (input.machine().kind == MachineKind::jetson && !is_own_code && runs_server_builds(input.machine()) != true)
+    return {general(
+        formatted("use a build of {} that is made for {}", input.build().name, jetpack_in_words(input.machine())))};
   const std::optional<std::string> toolkits = usable_toolkits(input);
   if (!toolkits) return {};
   if (input.build().kind == Build::Kind::install) return {{"use " + *toolkits}};
   std::string targets;
   for (const Gpu* gpu : input.gpus())
     targets += formatted(" -gencode arch=compute_{0},code=sm_{0}", gpu->capability->number);
-  if (input.build().kind == Build::Kind::program || input.build().kind == Build::Kind::library) {
+  if (is_own_code) {
     return {{.summary = formatted("rebuild it with {}{}", *toolkits, targets.empty() ? "" : ", giving nvcc" + targets),
              .is_for_builder = true}};
   }
@@ -90,7 +95,7 @@ std::optional<std::string> suitable_drivers(const Machine& machine, const Catalo
 
 std::vector<Fix> upgrade_driver(const Machine& machine, const Catalog& catalog, const Version& lowest) {
   const std::optional<std::string> wanted = suitable_drivers(machine, catalog, lowest);
-  if (!wanted) return {};
+  if (!wanted || machine.kind == MachineKind::jetson) return {};
   Change change;
   change.driver = lowest;
   const std::string request =
@@ -99,7 +104,10 @@ std::vector<Fix> upgrade_driver(const Machine& machine, const Catalog& catalog, 
 }
 
 Fix install_components(const RuleInput& input, const Strings& components, const std::optional<Version>& cuda) {
-  return general("install " + components_in_words(input, components, cuda));
+  const bool needs_jetpacks =
+      input.machine().kind == MachineKind::jetson && runs_server_builds(input.machine()) != true;
+  return general("install " + components_in_words(input, components, cuda) +
+                 (needs_jetpacks ? " from JetPack's packages (nvidia-jetpack); NVIDIA's wheels are for servers" : ""));
 }
 
 Fix install_newer(const RuleInput& input, const std::string& component) {

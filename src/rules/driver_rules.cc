@@ -38,6 +38,13 @@ void report_absent_library(const RuleInput& input, const LoadFailure& failure, F
   for (const LibraryFile& copy : failure.elsewhere) finding.evidence.push_back({"exists", input.describe(copy)});
   finding.files = {failure.name};
   finding.subject.culprit = failure.name;
+  if (machine.kind == MachineKind::jetson) {
+    finding.fixes.push_back(machine.container.empty()
+                                ? Fix{"install JetPack's driver library",
+                                      run_as_root({"apt", "install", "--reinstall", "nvidia-l4t-cuda"}), true}
+                                : Fix{"start the container with `--runtime nvidia`"});
+    return;
+  }
   finding.fixes.push_back(
       machine.container.empty()
           ? Fix{"install the driver's user-space libraries in the version of the kernel module", {}, true}
@@ -146,6 +153,7 @@ void check_driver_floor(const RuleInput& input, Findings& findings) {
         formatted("the driver that {} needs: its CUDA version could not be read", input.build().label()), "", true);
     return;
   }
+  if (input.machine().kind == MachineKind::jetson) return check_jetpack_runs(input, *need, findings);
   if (!driver.release && !driver.cuda) return;
   const std::optional<Fact> lowest = input.catalog().lowest_driver(need->version, input.machine().kind);
   const bool is_offered = driver.cuda && is_at_most(need->version, *driver.cuda);

@@ -124,8 +124,8 @@ Findings judge_workload(const RuleInput& input) {
   Findings findings;
   check_cpu_only_build(input, findings);
   if (input.workload().uses_gpu()) {
-    for (const auto rule :
-         {check_driver_library, check_driver_floor, check_own_gpu_code, check_library_support, check_cudnn}) {
+    for (const auto rule : {check_driver_library, check_driver_floor, check_libraries_suit_jetson, check_own_gpu_code,
+                            check_library_support, check_cudnn}) {
       rule(input, findings);
     }
     check_one_cuda(input, findings);
@@ -166,6 +166,7 @@ Findings judge(const Stack& stack, const Catalog& catalog) {
   check_health(stack, catalog, all);
   check_driver_suits_gpus(stack, catalog, all);
   check_image_variables(stack, catalog, all);
+  if (report_other_processor(stack, catalog, all)) return all;
   for (const Workload& workload : stack.workloads) {
     Findings one = judge_workload({stack, workload, catalog});
     for (const int host : all_hosts_of(stack, workload.build)) drop_faults_of_host(host, all, one);

@@ -122,7 +122,9 @@ void check_driver_is_present(const Stack& stack, Findings& findings) {
   }
   if (machine.kind == MachineKind::jetson) {
     if (!driver.cuda)
-      findings.cannot_check("the driver: on a Jetson it comes with JetPack", "use builds made for your JetPack release",
+      findings.cannot_check("the CUDA that this Jetson's release of JetPack offers",
+                            driver.assumed ? "name its Jetson Linux, from /etc/nv_tegra_release, as in: --driver r36.4"
+                                           : "try it, with: gpuvet probe",
                             true);
   } else if (!driver.kernel && driver.assumed) {
     findings.cannot_check("the driver: none was named", "name it, as in: --driver 580", true);
@@ -151,9 +153,11 @@ void check_devices_are_usable(const Stack& stack, Findings& findings) {
         findings.add("device-permissions", Severity::error, "this user may not open the GPU's device files");
     if (!machine.forbidden_devices.empty())
       finding.evidence.push_back({"forbidden", listed(machine.forbidden_devices)});
-    finding.fixes.push_back(
-        {"under a scheduler, ask for a GPU in the job; otherwise see which group owns them, and ask to join it",
-         run_program({"ls", "-l", Word("/dev/nvidia", Word::Form::prefix)})});
+    finding.fixes.push_back(machine.kind == MachineKind::jetson
+                                ? Fix{"join the group video, and log in again", {}, true}
+                                : Fix{"under a scheduler, ask for a GPU in the job; otherwise see which group owns "
+                                      "them, and ask to join it",
+                                      run_program({"ls", "-l", Word("/dev/nvidia", Word::Form::prefix)})});
   } else if (machine.driver.kernel && !machine.has_devices && !machine.container.empty()) {
     Finding& finding =
         findings.add("not-passed-in", Severity::error, "the host has a GPU, but it was not passed into this container");

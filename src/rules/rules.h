@@ -14,6 +14,8 @@ void check_health(const Stack& stack, const Catalog& catalog, Findings& findings
 bool report_unreachable_gpus(const Stack& stack, const Catalog& catalog, Findings& findings);
 bool report_why_module_is_absent(const Machine& machine, Findings& findings);
 void check_driver_suits_gpus(const Stack& stack, const Catalog& catalog, Findings& findings);
+/// True if the target is for another processor than the machine, so that nothing more is worth saying of it.
+bool report_other_processor(const Stack& stack, const Catalog& catalog, Findings& findings);
 void check_image_variables(const Stack& stack, const Catalog& catalog, Findings& findings);
 
 void check_compilers(const Stack& stack, const Catalog& catalog, Findings& findings);
@@ -24,6 +26,8 @@ void check_mapped_files(const Stack& stack, const Catalog& catalog, Findings& fi
 // About one workload.
 void check_driver_library(const RuleInput& input, Findings& findings);
 void check_driver_floor(const RuleInput& input, Findings& findings);
+void check_jetpack_runs(const RuleInput& input, const CudaNeed& need, Findings& findings);
+void check_libraries_suit_jetson(const RuleInput& input, Findings& findings);
 void check_own_gpu_code(const RuleInput& input, Findings& findings);
 void check_library_support(const RuleInput& input, Findings& findings);
 void check_missing_libraries(const RuleInput& input, Findings& findings);

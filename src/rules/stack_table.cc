@@ -1,5 +1,6 @@
 #include "rules/stack_table.h"
 
+#include "catalog/jetson.h"
 #include "rules/rule_input.h"
 #include "util/format.h"
 #include "util/path.h"
@@ -45,10 +46,12 @@ void add_driver(const RuleInput& input, std::vector<StackRow>& rows) {
   if (!kernel && driver.release && !machine.driver.assumed) details.emplace_back("no kernel module");
   if (driver.release && driver.release->origin.kind == Origin::Kind::assumed)
     details.push_back("from " + driver.release->origin.where);
+  if (const JetPack* jetpack = jetpack_of(machine)) details.push_back("from " + jetpack->name);
   if (machine.kind == MachineKind::wsl) details.emplace_back("through WSL");
   if (!machine.container.empty()) details.push_back("inside " + machine.container);
   if (!driver.release && details.empty() && !input.stack().has_files()) return;
-  const char* otherwise = driver.cuda || machine.driver.assumed || machine.has_devices ? "unknown" : "none";
+  std::string otherwise = driver.cuda || machine.driver.assumed || machine.has_devices ? "unknown" : "none";
+  if (machine.kind == MachineKind::jetson && machine.jetson_linux) otherwise = "L4T " + machine.jetson_linux->str();
   add_row(rows,
           {"Driver", driver.release ? driver.release->version.str() : otherwise, join(details, ", "), Layer::driver});
 }

@@ -103,11 +103,17 @@ static void convert(Codec& io, Driver& driver) {
   io.field("status", driver.status).choice("module", driver.module, module_kind_names);
 }
 
+static void convert(Codec& io, Cpu& cpu) {
+  std::string name(name_in(cpu_names, cpu));
+  io.word(name);
+  cpu = value_in<Cpu>(cpu_names, name).value_or(Cpu::other);
+}
+
 void convert(Codec& io, Machine& machine) {
   io.field("gpus", machine.gpus).field("driver", machine.driver);
   io.choice("platform", machine.kind, machine_kind_names).field("container", machine.container);
   io.field("has_devices", machine.has_devices).field("forbidden_devices", machine.forbidden_devices);
-  io.field("health", machine.health);
+  io.field("health", machine.health).field("processor", machine.cpu).field("jetson_linux", machine.jetson_linux);
 }
 
 static void convert(Codec& io, Package& package) {
@@ -220,6 +226,7 @@ static void convert(Codec& io, StoredTools& stored) {
   bool is_x86_64 = platform.cpu == Cpu::x86_64;
   io.field("conda", tools.conda).field("has_uv", tools.has_uv).field("folder", tools.folder);
   io.field("glibc", platform.glibc).field("x86_64", is_x86_64);
+  io.field("interpreter_processor", stored.target->interpreter_cpu);
 }
 
 static void convert(Codec& io, Compilers& compilers) {
@@ -234,7 +241,9 @@ static void convert(Codec& io, NotChecked& item) {
 static void convert(Codec& io, SystemSearch& system) {
   io.field("default_folders", system.default_folders).field("subfolders", system.subfolders);
   io.field("preloads", system.preloads).field("lib", system.lib).field("platform", system.platform_name);
-  io.field("processor", system.machine).field("glibc", system.glibc);
+  io.field("processor", system.machine)
+      .field("glibc", system.glibc)
+      .field("assumed_libraries", system.assumed_libraries);
   io.field("image", system.is_image)
       .field("compat_folder", system.compat_folder)
       .field("apptainer", system.is_apptainer);
