@@ -6,7 +6,7 @@
 
 #include "collect/python.h"
 #include "os/disk.h"
-#include "os/mapped.h"
+#include "os/shared_library.h"
 #include "util/path.h"
 
 namespace gpuvet {
