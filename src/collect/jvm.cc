@@ -6,6 +6,7 @@
 #include "collect/gradle.h"
 #include "collect/load_steps.h"
 #include "collect/maven.h"
+#include "util/error.h"
 #include "util/format.h"
 #include "util/path.h"
 

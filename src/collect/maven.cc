@@ -63,7 +63,8 @@ class DependencyWalk {
     for (const PomDependency& dependency : project_->dependencies) {
       if (dependency.scope != "test") add(dependency, nullptr, *project_);
     }
-    for (std::size_t next = 0; next < reached_.size(); ++next) follow(reached_[next]);
+    std::size_t next = 0;
+    while (next < reached_.size()) follow(reached_[next++]);  // Following one adds others.
     return std::move(found_);
   }
 

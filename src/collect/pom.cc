@@ -49,8 +49,8 @@ class PomReader::Fields {
       for (const auto& [name, value] : settings.properties) properties_[name] = value;
     };
     add_users();
-    for (auto section = sections.rbegin(); section != sections.rend(); ++section) {
-      for (const XmlElement& property : (**section)["properties"].children) properties_[property.name] = property.text;
+    for (const XmlElement* section : std::vector(sections.rbegin(), sections.rend())) {
+      for (const XmlElement& property : (*section)["properties"].children) properties_[property.name] = property.text;
     }
     if (obeys_user) add_users();
     properties_["project.groupId"] = properties_["pom.groupId"] = inherited(project, "groupId");
@@ -236,8 +236,8 @@ const Pom& PomReader::read(const std::string& path) {
 const Pom& PomReader::project(const std::string& path) {
   Pom unused;
   const Strings lineage = lineage_of(path, unused);
-  for (auto each = lineage.rbegin(); each != lineage.rend(); ++each) {
-    if (is_in_project(*each)) note_modules(*each, 0);
+  for (const std::string& each : Strings(lineage.rbegin(), lineage.rend())) {
+    if (is_in_project(each)) note_modules(each, 0);
   }
   return read(path);
 }

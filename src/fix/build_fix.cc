@@ -249,9 +249,15 @@ class BuildSearch {
 
   [[nodiscard]] std::optional<Fix> attempt_with_maven(const BuildCandidate& candidate) const {
     const Release& release = *candidate.release;
+    const std::string artifacts = replaced(listed(release.maven), ":linux-", is_windows() ? ":windows-" : ":linux-");
+    const std::string rest =
+        is_same_release(candidate)
+            ? ""
+            : formatted(", in place of the present ones for CUDA; move DL4J's other artifacts to {} too",
+                        candidate.version);
     return fix_if_it_improves(
         {.builds = {candidate.workload(release.maven_cudnn)}}, candidate,
-        formatted("use {} with cuDNN {}: depend on {}", candidate.str(), *release.maven_cudnn, listed(release.maven)));
+        formatted("use {} with cuDNN {}: depend on {}{}", candidate.str(), *release.maven_cudnn, artifacts, rest));
   }
 
   [[nodiscard]] std::optional<Fix> fix_if_it_improves(const Change& change, const BuildCandidate& candidate,

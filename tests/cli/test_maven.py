@@ -25,6 +25,7 @@ POM = """<?xml version="1.0"?>
   </dependencies>
 </project>
 """
+FOR_CPU = POM.replace("nd4j-cuda-10.2-platform", "nd4j-native").replace("deeplearning4j-cuda-10.2", "deeplearning4j-nn")
 
 
 def check_pom(folder, text, encoding="utf-8"):
@@ -50,7 +51,12 @@ def test_artifacts_for_different_cudas(tmp_path):
 
 
 def test_the_cpu_backend(tmp_path):
-    assert check_pom(tmp_path, POM.replace("nd4j-cuda-10.2-platform", "nd4j-native")).faults == ["cpu-only-build"]
+    assert check_pom(tmp_path, FOR_CPU).faults == ["cpu-only-build"]
+
+
+def test_the_cudnn_helpers_bring_the_gpu_backend_with_them(tmp_path):
+    report = check_pom(tmp_path, POM.replace("nd4j-cuda-10.2-platform", "nd4j-native"))
+    assert report.json["workloads"][0]["cuda"] == "10.2"
 
 
 @pytest.mark.parametrize(
@@ -64,8 +70,7 @@ def test_a_damaged_file_is_named(tmp_path, name, content, message):
 
 
 def test_a_parent_may_add_the_gpu_backend(tmp_path):
-    pom = POM.replace("nd4j-cuda-10.2-platform", "nd4j-native")
-    pom = pom.replace("<properties>", "<parent><version>1</version></parent><properties>")
+    pom = FOR_CPU.replace("<properties>", "<parent><version>1</version></parent><properties>")
     assert check_pom(tmp_path, pom).verdict == "unknown"
 
 
