@@ -31,7 +31,12 @@ jobs:
       - name: Write the rows
         id: rows
         continue-on-error: true
-        run: '"$RUNNER_TEMP/tools/bin/python" scripts/catalog_rows.py --new >"$RUNNER_TEMP/rows.txt"'
+        run: |
+          status=0
+          for processor in x86_64 aarch64; do
+            "$RUNNER_TEMP/tools/bin/python" scripts/catalog_rows.py --processor "$processor" --new || status=1
+          done >"$RUNNER_TEMP/rows.txt"
+          exit "$status"
 
       - name: Check that the rows load
         run: |

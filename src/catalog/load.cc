@@ -305,6 +305,11 @@ Published read_published(Row& row) {
           read_versions(row, "windows")};
 }
 
+CpuBuilds read_cpu_builds(Row& row) {
+  row.source();
+  return {framework_id(row, "framework", row.text("framework")), row.range("versions"), row.text("remark")};
+}
+
 Compat read_compat(Row& row) {
   Compat compat = {row.version("cuda"), row.text("conda"), row.version("driver"), {}};
   for (const Document& branch : row.value("branches").items())
@@ -344,6 +349,7 @@ void read_file(Row& file, Catalog& catalog, std::vector<Release>& releases, std:
   file.collect("package", catalog.packages, read_package);
   file.collect("build", builds, read_package_build);
   file.collect("published", catalog.published, read_published);
+  file.collect("cpu_builds", catalog.cpu_builds, read_cpu_builds);
   file.collect("compat", catalog.compat, read_compat);
   file.each("xid", [&](Row& row) {
     catalog.hardware_xids.emplace(row.number("number", 0), row.text("meaning"));
@@ -397,24 +403,16 @@ Catalog read_catalog(const std::vector<DataFile>& site_files, const Catalog* ref
   return catalog;
 }
 
-CpuBuilds read_cpu_builds(Row& row) {
-  row.source();
-  return {row.text("framework"), row.range("versions"), row.text("remark")};
-}
-
 Catalog with_aarch64_builds(Catalog catalog) {
   std::vector<Release> releases;
   std::vector<PackageBuild> builds;
   catalog.cpu = Cpu::aarch64;
   catalog.published.clear();
+  catalog.cpu_builds.clear();
   catalog.compat.clear();
   catalog.date.clear();
-  for (const DataFile& file : built_in_files(aarch64_folder)) {
-    read_data_file(file, [&](Row& top) {
-      read_file(top, catalog, releases, builds);
-      top.collect("cpu_builds", catalog.cpu_builds, read_cpu_builds);
-    });
-  }
+  for (const DataFile& file : built_in_files(aarch64_folder))
+    read_data_file(file, [&](Row& top) { read_file(top, catalog, releases, builds); });
   // A row of an x86-64 wheel still says what that release requires of its framework.
   for (PackageBuild row : *catalog.builds) {
     if (contains(row.processors, "x86_64")) row.processors = {"x86_64"};
