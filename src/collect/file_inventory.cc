@@ -31,7 +31,10 @@ FileInventory::FileInventory(FileSystem& files, const Catalog& catalog, const Pl
 }
 
 void FileInventory::assume_processor(Cpu cpu) {
-  system_ = {.platform_name = std::string(name_in(cpu_names, cpu)),
+  const std::string name(name_in(cpu_names, cpu));
+  system_ = {.default_folders = {"/usr/lib/" + name + "-linux-gnu"},
+             .lib = "lib/" + name + "-linux-gnu",
+             .platform_name = name,
              .machine = machine_of(cpu),
              .assumed_libraries = catalog_->places.system_libraries};
   cache_.clear();

@@ -123,7 +123,7 @@ std::optional<Version> cuda_of(const Strings& needed, const std::string& soname,
   return std::nullopt;
 }
 
-std::optional<Capability> newest_gpu_in(std::string_view getter, Cpu cpu = Cpu::x86_64) {
+std::optional<Capability> newest_gpu_in(std::string_view getter, Cpu cpu) {
   std::optional<Capability> newest;
   for (const int value : moved_constants(getter, cpu)) {
     if (value >= 700 && value < 2000 && value % 10 == 0) newest = Capability{value / 10};

@@ -17,7 +17,7 @@ Identity identify_elf(Identity identity, const ElfFile& elf, const ElfSymbols& s
 std::optional<Version> cuda_of(const Strings& needed, const std::string& soname, const Component& component,
                                const Catalog& catalog);
 /// From the machine code of a component's `newest_gpu_getter`.
-std::optional<Capability> newest_gpu_in(std::string_view getter);
+std::optional<Capability> newest_gpu_in(std::string_view getter, Cpu cpu = Cpu::x86_64);
 
 /// The version in a name such as libcublas.so.12.9.2.10, if it says more than the soname does.
 std::optional<Version> version_in_name(const std::string& real_name, const Identity& identity, const Catalog& catalog);

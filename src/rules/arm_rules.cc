@@ -14,6 +14,11 @@ std::string why_that_processor(const Stack& stack) {
   return "a machine with the " + stack.machine.gpus.front().name;
 }
 
+bool is_where_jetpack_installs(const std::string& path) {
+  return matches_any({"/usr/lib/aarch64-linux-gnu/*", "/lib/aarch64-linux-gnu/*", "/usr/local/cuda*"}, path) &&
+         !mentions(path, "sbsa");
+}
+
 }  // namespace
 
 bool report_other_processor(const Stack& stack, const Catalog& catalog, Findings& findings) {
@@ -76,7 +81,9 @@ void check_libraries_suit_jetson(const RuleInput& input, Findings& findings) {
   for (const Gpu* gpu : input.gpus()) {
     const auto is_exact = [&](const GpuTarget& target) { return target.capability == gpu->capability; };
     const Library* library = find_first(input.workload().libraries, [&](const Library& each) {
-      return each.code && each.impact >= FailureImpact::feature && !any(sass_targets(each.code->groups), is_exact);
+      return each.code && each.impact >= FailureImpact::feature && !is_where_jetpack_installs(each.path) &&
+             !input.catalog().component(each.identity.component)->is_add_on &&
+             !any(sass_targets(each.code->groups), is_exact);
     });
     if (gpu->kind != GpuKind::jetson || library == nullptr) continue;
     Finding& finding = findings.add(

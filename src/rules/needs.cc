@@ -63,6 +63,8 @@ Needs needs_of(const RuleInput& input) {
     return needs;
   if (const std::optional<CudaNeed> cuda = input.cuda()) {
     needs.cuda = cuda->version;
+    // The drivers and GPUs that follow are those of PCs and servers.
+    if (input.machine().kind == MachineKind::jetson) return needs;
     if (const std::optional<Fact> lowest = input.catalog().lowest_driver(cuda->version, input.machine().kind))
       needs.driver = lowest->version;
   }

@@ -93,6 +93,15 @@ def cuda_program(folder, *libraries, cuda="12.4", **options):
     return program(folder, cudart(folder / "lib", cuda), *libraries, **options)
 
 
+def for_arm(target):
+    """Marks every ELF file in the target's folder as aarch64. gpuvet runs none of them, so their code can stay."""
+    for path in (target if target.is_dir() else target.parent).rglob("*"):
+        content = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+        if content.startswith(b"\x7fELF"):
+            path.write_bytes(content[:18] + struct.pack("<H", 183) + content[20:])
+    return target
+
+
 def empty_venv(folder):
     return make_venv(folder / "venv", "--without-pip")
 

@@ -2,7 +2,7 @@
 
 from harness import check
 from rule_cases import rule
-from situations import T4, container, cuda_program, cudnn, gpu_code
+from situations import T4, container, cuda_program, cudnn, for_arm, gpu_code
 
 
 def built_for(folder, *targets, **options):
@@ -50,7 +50,7 @@ def test_the_native_code_is_ignored(tmp_path, fault):
 
 @rule("tegra-needs-own-code", "gpu-too-new", "warning")
 def test_a_jetson_with_code_for_its_generation_only(tmp_path, fault):
-    return check(built_for(tmp_path, "sm_86" if fault else "sm_87"), "--gpu", "jetson orin", "--driver", "540")
+    return check(for_arm(built_for(tmp_path, "sm_86" if fault else "sm_87")), "--gpu", "jetson orin", "--driver", "540")
 
 
 @rule("toolkit-dropped-gpu", "gpu-too-old", "error")

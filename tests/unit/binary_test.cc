@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "binary/constants.h"
 #include "binary/fatbin.h"
 #include "collect/file_inventory.h"
 #include "helpers.h"
@@ -133,6 +134,23 @@ TEST(Elf, RandomDamageGivesAReasonOrAnObject) {
     invalid += read_everything(root, bytes) == Lookup::Result::invalid ? 1 : 0;
   }
   EXPECT_GT(invalid, 100);
+}
+
+std::string aarch64_code(const std::vector<std::uint32_t>& instructions) {
+  std::string code;
+  for (const std::uint32_t word : instructions) {
+    for (unsigned shift = 0; shift < 32; shift += 8) code += static_cast<char>(word >> shift);
+  }
+  return code;
+}
+
+TEST(Aarch64Constants, HalfANumberOrTheSizeOfAStackIsNoVersion) {
+  // mov x0, #24564; movk x0, #1, lsl #16; ret
+  const std::string in_halves = aarch64_code({0xd28bfe80, 0xf2a00020, 0xd65f03c0});
+  EXPECT_EQ(moved_constants(in_halves, Cpu::aarch64), std::vector{90100});
+  // mov x16, #8256; sub sp, sp, x16; mov x0, #8600; ret
+  const std::string with_stack = aarch64_code({0xd2840810, 0xcb3063ff, 0xd2843300, 0xd65f03c0});
+  EXPECT_EQ(packed_version(with_stack, 8, 1000, Cpu::aarch64), (Version{8, 6, 0}));
 }
 
 }  // namespace

@@ -75,8 +75,7 @@ TEST_F(InMemory, AnImageSaysItsOwnPlatformWhateverTheHostIs) {
   };
   const ArmHost arm;
   files_.add_file("/image/bin/sh", contents_of("/bin/sh"));
-  files_.add_file("/bin/sh", contents_of("/bin/sh"));
-  const Platform own = check({.target = "/bin/sh"}, {&files_, &arm}).stack.platform;
+  const Platform own = check({}, {&files_, &arm}).stack.platform;
   EXPECT_EQ(own.cpu, Cpu::aarch64);
   EXPECT_EQ(own.glibc, (Version{2, 39}));
   const Platform image = check({.target = "/bin/sh", .root = "/image"}, {&files_, &arm}).stack.platform;

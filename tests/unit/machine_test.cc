@@ -160,6 +160,30 @@ TEST_F(MachineTest, AJetsonIsKnownByItsDeviceTree) {
   EXPECT_EQ(read().gpus.at(0).capability->str(), "8.7");
 }
 
+TEST_F(MachineTest, AJetsonWithoutNvmlOrDeviceFilesIsSound) {
+  root_.write("/etc/nv_tegra_release", "# R35 (release), REVISION: 4.1, GCID: 1, BOARD: t186ref, EABI: aarch64\n");
+  root_.write("/proc/device-tree/model", "A carrier board");
+  root_.write("/proc/device-tree/compatible", std::string("maker,board\0nvidia,tegra194\0", 28));
+  const Machine machine = read();
+  EXPECT_EQ(machine.gpus.at(0).capability.value().str(), "7.2");
+  EXPECT_EQ(machine.jetson_linux.value().str(), "35.4.1");
+  EXPECT_EQ(machine.driver.cuda.value().version.str(), "11.4");
+  EXPECT_EQ(findings_on(machine), "");
+}
+
+TEST_F(MachineTest, AJetsonsNvmlIsNoCauseForAlarm) {
+  root_.write("/etc/nv_tegra_release", "# R36 (release), REVISION: 4.3, GCID: 1, BOARD: generic, EABI: aarch64\n");
+  root_.write("/proc/device-tree/compatible", "nvidia,tegra234");
+  root_.write("/proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX Open Kernel Module for aarch64  540.4.0 \n");
+  for (const char* orders : {"540.4.0\ngpu 8 7 7000 Orin (nvgpu)\n", "540.4.0\n"}) {
+    install_nvml(orders);
+    const Machine machine = read();
+    EXPECT_EQ(machine.gpus.at(0).name, "Jetson Orin");
+    EXPECT_EQ(machine.gpus.at(0).kind, GpuKind::jetson);
+    EXPECT_EQ(findings_on(machine), "") << orders;
+  }
+}
+
 TEST_F(MachineTest, CudaVisibleDevicesIsReadUpToItsFirstInvalidEntry) {
   load_module("580.95.05");
   install_nvml("580.95.05\ngpu 8 0 39000 NVIDIA A100\ngpu 8 0 39000 NVIDIA A100\n");
