@@ -132,7 +132,7 @@ void require_rule(const Row& row, std::string_view key, const std::string& name)
 void require_placeholders(const Row& row, std::string_view key, const std::string& text, const Strings& own) {
   static const Pattern placeholder(R"(\{([^{}]*)\})");
   if (row.referred_catalog() == nullptr) return;
-  Strings known = {"cuda", "cuda_tag", "old_suffix"};
+  Strings known = {"cuda", "cuda_tag", "cuda_version", "old_suffix"};
   append(known, own);
   for (const Component& each : row.referred_catalog()->components) {
     if (!each.sonames.empty()) known.push_back("so:" + each.id);
