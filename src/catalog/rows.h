@@ -318,6 +318,13 @@ struct Published {
   Strings windows;  ///< The wheels for Windows.
 };
 
+/// Releases of a framework whose wheels on PyPI have no CUDA support.
+struct CpuBuilds {
+  std::string framework;
+  VersionRange versions;
+  std::string remark;  ///< Says so, and where a CUDA build can be had.
+};
+
 /// A forward-compatibility package.
 struct Compat {
   Version cuda;
@@ -343,6 +350,7 @@ struct Places {
   Strings image_environments;
   Strings image_marks;
   std::string image_compat;
+  Strings system_libraries;
 };
 
 }  // namespace gpuvet

@@ -30,6 +30,17 @@ FileInventory::FileInventory(FileSystem& files, const Catalog& catalog, const Pl
   }
 }
 
+void FileInventory::assume_processor(Cpu cpu) {
+  const std::string name(name_in(cpu_names, cpu));
+  system_ = {.default_folders = {"/usr/lib/" + name + "-linux-gnu"},
+             .lib = "lib/" + name + "-linux-gnu",
+             .platform_name = name,
+             .machine = machine_of(cpu),
+             .assumed_libraries = catalog_->places.system_libraries};
+  cache_.clear();
+  cached_.clear();
+}
+
 void FileInventory::judge_as_windows(const WindowsDisk& disk) {
   windows_ = disk;
   system_ = disk.search();
@@ -233,7 +244,8 @@ std::optional<Version> FileInventory::cudnn_version_in(const std::string& path, 
   const int major = cudnn != nullptr ? suffix_of(*cudnn).value_or(Version{0})[0] : 0;
   try {
     return major == 0 ? std::nullopt
-                      : packed_version(entry.binary->function_bytes(function), major, cudnn_major_weight(major));
+                      : packed_version(entry.binary->function_bytes(function), major, cudnn_major_weight(major),
+                                       cpu_of_machine(entry.object.machine));
   } catch (const Error& error) {
     files_->report(files_->tidy(path), error.what());
     return std::nullopt;

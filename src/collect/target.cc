@@ -8,6 +8,7 @@
 #include "collect/installs.h"
 #include "collect/jvm.h"
 #include "collect/matlab.h"
+#include "collect/processor.h"
 #include "collect/windows_python.h"
 #include "model/shared_process.h"
 #include "util/format.h"
@@ -74,7 +75,9 @@ Target file_target(FileInventory& inventory, const std::string& path, const std:
   consumer.build.path = path;
   if (is_program) {
     consumer.program = inventory.real_path(path);
-    if (const std::string& loader = lookup.object->interpreter; !loader.empty() && !inventory.files().exists(loader))
+    if (const std::string& loader = lookup.object->interpreter;
+        !loader.empty() && !inventory.files().exists(loader) &&
+        !matches_any(inventory.system().assumed_libraries, name_of(loader)))
       target.unknowns.push_back({formatted("how it could start, as its loader {} is absent", loader), "", true});
     if (inventory.windows() == nullptr && !inventory.files().status(path).is_executable)
       target.unknowns.push_back({"how it could start, as the file is not executable", "run chmod +x on it", true});
@@ -237,6 +240,15 @@ Target read_target(FileInventory& inventory, const TargetRequest& request, const
   const Strings system_folders = system_cuda_folders(inventory, scenario);
   Target target = argument.empty() ? default_target(inventory, scenario, system_folders)
                                    : named_target(inventory, argument, scenario);
+  // An image is a whole system, so files of another processor are a fault in it.
+  const Cpu here = inventory.system().platform().cpu;
+  const bool may_be_foreign = !argument.empty() && !inventory.files().is_image() && inventory.windows() == nullptr;
+  if (const std::optional<Cpu> other = may_be_foreign ? other_processor_of(inventory, target) : std::nullopt) {
+    inventory.assume_processor(*other);
+    target = named_target(inventory, argument, scenario);
+    target.platform = inventory.system().platform();
+    describe_other_processor(inventory, here, target);
+  }
   link_consumers(target.consumers);
   if (!request.imports.empty()) keep_imported(target, request.imports);
   if (target.environment || request.will_build)

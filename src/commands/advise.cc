@@ -102,7 +102,7 @@ Advice advise(const AdviseRequest& request, const Context& context) {
   if (!stack.environment->prefix.empty() && !stack.environment->is_externally_managed)
     add_installed(session, stack.environment->python, requirements);
   if (stack.platform.os == target.platform.os) stack.tools = target.tools;
-  Advice advice = advise(requirements, stack, session.catalog());
+  Advice advice = advise(requirements, stack, session.catalog().for_processor(stack.platform.cpu));
   advice.catalog_age = age_in_days(advice.catalog_date, *context.host);
   return advice;
 }

@@ -41,7 +41,7 @@ bool has_work(const Change& change) { return !change.packages.empty() || !change
 
 Plan plan_for(Session& session) {
   FileStackSource source(session.resolver(), session.scenario());
-  Plan plan = make_plan(source, session.catalog());
+  Plan plan = make_plan(source, session.resolver().catalog());
   plan.before = diagnose(session.resolver(), session.scenario());
   for (Step& step : plan.steps) place_in_image(plan.before.stack, step.cures.front(), step.fix);
   place_in_image(plan.before.stack, plan.remaining);

@@ -53,6 +53,8 @@ class BuildSearch {
   }
 
   [[nodiscard]] bool is_same_release(const BuildCandidate& candidate) const {
+    // DL4J's releases are all 1.0.0, and differ only in what follows.
+    if (candidate.recipe == nullptr) return candidate.version == input_.build().release;
     return installed_ && Version::parse_prefix(candidate.version) == installed_;
   }
 
@@ -247,9 +249,15 @@ class BuildSearch {
 
   [[nodiscard]] std::optional<Fix> attempt_with_maven(const BuildCandidate& candidate) const {
     const Release& release = *candidate.release;
+    const std::string artifacts = replaced(listed(release.maven), ":linux-", is_windows() ? ":windows-" : ":linux-");
+    const std::string rest =
+        is_same_release(candidate)
+            ? ""
+            : formatted(", in place of the present ones for CUDA; move DL4J's other artifacts to {} too",
+                        candidate.version);
     return fix_if_it_improves(
         {.builds = {candidate.workload(release.maven_cudnn)}}, candidate,
-        formatted("use {} with cuDNN {}: depend on {}", candidate.str(), *release.maven_cudnn, listed(release.maven)));
+        formatted("use {} with cuDNN {}: depend on {}{}", candidate.str(), *release.maven_cudnn, artifacts, rest));
   }
 
   [[nodiscard]] std::optional<Fix> fix_if_it_improves(const Change& change, const BuildCandidate& candidate,
@@ -282,7 +290,7 @@ std::optional<Fix> build_fix(const FixSimulator& simulator, const Finding& fault
   const bool needs_other_cudnn = fault.rule == "not-installed" && fault.subject.component == "cudnn" &&
                                  stack.has_files() && input.catalog().component_of_file(fault.files.front()) != nullptr;
   if (framework == nullptr || (!info_of(fault.code).another_build_helps && !needs_other_cudnn) ||
-      stack.platform.cpu != Cpu::x86_64)
+      stack.platform.cpu != input.catalog().cpu || !can_use_published_builds(stack.machine))
     return std::nullopt;
   const bool is_python = !framework->module.empty();
   if (is_python && stack.has_files() && (!stack.environment || stack.environment->site.empty())) return std::nullopt;

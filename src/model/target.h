@@ -262,6 +262,7 @@ struct TargetInfo {
   bool lacks_its_path = false;    ///< It is for Windows, and was read where the PATH of that system is not known.
   bool lacks_its_system = false;  ///< The same for the Windows folder.
   Platform platform;
+  std::optional<Cpu> interpreter_cpu;  ///< Only if it is not that of the packages.
   std::optional<Environment> environment;
   InstallTools tools;
   std::vector<Overlap> overlaps;
