@@ -116,6 +116,11 @@ class Restorer {
       on_disk::create_link(earlier.content, path, earlier.mode);
     } else {
       put_file_back(key, path);
+      // To delete a read-only file on Windows, pip makes it writable, and with it the record's link.
+      constexpr std::uint32_t anybody_may_write = 0222;
+      const FileState restored = state_at(path);
+      if (restored.is_file() && restored.mode != earlier.mode && (earlier.mode & anybody_may_write) == 0)
+        on_disk::set_mode(path, earlier.mode);
     }
   }
 
