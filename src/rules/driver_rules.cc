@@ -41,7 +41,11 @@ void report_absent_library(const RuleInput& input, const LoadFailure& failure, F
   finding.subject.culprit = failure.name;
   finding.fixes.push_back(
       machine.container.empty()
-          ? Fix{"install the driver's user-space libraries in the version of the kernel module", {}, true}
+          ? Fix{machine.kind == MachineKind::windows
+                    ? "install NVIDIA's driver again"
+                    : "install the driver's user-space libraries in the version of the kernel module",
+                {},
+                true}
           : Fix{"start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility"});
 }
 

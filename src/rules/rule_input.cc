@@ -69,8 +69,10 @@ std::optional<CudaNeed> RuleInput::cuda() const {
   // Only the major counts here: a library's minor is the toolkit that built it, not a demand.
   for (const Library& library : workload().libraries) {
     const std::optional<Version>& cuda = library.identity.cuda;
-    if (cuda && library.impact >= FailureImpact::feature)
-      raise((*cuda)[0] >= 11 ? cuda->first(1) : *cuda, describe(library), library.path);
+    if (!cuda || library.impact < FailureImpact::feature) continue;
+    // Before CUDA 11 each minor had a floor of its own, so one library's "10" must not hide another's 10.2.
+    if ((*cuda)[0] < 11 && need && need->version == *cuda && need->version.size() < cuda->size()) need.reset();
+    raise((*cuda)[0] >= 11 ? cuda->first(1) : *cuda, describe(library), library.path);
   }
   return need;
 }
