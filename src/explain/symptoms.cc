@@ -37,30 +37,52 @@ std::vector<Fix> fixes_from(const std::vector<FixRule>& rules, const Conditions&
   return fixes;
 }
 
-// Without fixes of its own, a message gets the advice for its cause, or the first for each of its likeliest causes.
+bool is_unlikely(Code cause, const Conditions& conditions) {
+  const std::string condition = MessageTable::built_in().unlikely_if(cause);
+  return !condition.empty() && conditions.hold(condition);
+}
+
+// A finding has room for a few fixes, so the likeliest come first: the top of each row that the message names, or
+// without fixes of its own, of the row of each likely cause. Then come the usual cures for causes whose row is not
+// among those, and then the rest of the rows.
 std::vector<Fix> advice_for(const Meaning& meaning, const Symptom& symptom, const Conditions& conditions,
-                            const Variables& fields, const Variables& words) {
+                            Variables fields, const Variables& words) {
   constexpr std::size_t most_causes = 3;
-  const bool is_open = symptom.weight != Symptom::Weight::decides;
+  const auto row = [&](const std::string& id) {
+    return fixes_from(MessageTable::built_in().advice(id), conditions, fields, words);
+  };
+  std::vector<Code> likely = symptom.causes;
+  likely.resize(std::min(likely.size(), symptom.weight == Symptom::Weight::decides ? 1 : most_causes));
   Strings ids = meaning.advice;
   if (ids.empty() && meaning.fixes.empty()) {
-    for (const Code cause : symptom.causes) ids.emplace_back(name_of(cause));
-    ids.resize(std::min(ids.size(), is_open ? most_causes : 1));
+    for (const Code cause : likely) ids.emplace_back(name_of(cause));
   }
+
   std::vector<Fix> advice;
+  std::vector<Fix> rest;
   for (const std::string& id : ids) {
-    std::vector<Fix> fixes = fixes_from(MessageTable::built_in().advice(id), conditions, fields, words);
-    if (ids.size() > 1) fixes.resize(std::min<std::size_t>(fixes.size(), ids.size() > 2 ? 1 : 2));
-    append(advice, fixes);
+    const std::vector<Fix> fixes = row(id);
+    const std::size_t top = ids.size() == 1 ? fixes.size() : ids.size() == 2 ? 2 : 1;
+    for (std::size_t i = 0; i < fixes.size(); ++i) (i < top ? advice : rest).push_back(fixes[i]);
   }
+
+  if (info_of(likely.front()).explains_error()) {
+    for (const Code cause : likely) {
+      const std::string name(name_of(cause));
+      if (contains(ids, name) || is_unlikely(cause, conditions)) continue;
+      std::string& advised = fields["advised"];
+      advised.clear();
+      for (const Fix& fix : symptom.fixes) advised += fix.summary + ". ";
+      for (const Fix& fix : advice) advised += fix.summary + ". ";
+      append(advice, row("also-" + name));
+    }
+  }
+  append(advice, rest);
   return advice;
 }
 
 void put_unlikely_last(std::vector<Code>& causes, const Conditions& conditions) {
-  std::stable_partition(causes.begin(), causes.end(), [&](Code cause) {
-    const std::string condition = MessageTable::built_in().unlikely_if(cause);
-    return condition.empty() || !conditions.hold(condition);
-  });
+  std::stable_partition(causes.begin(), causes.end(), [&](Code cause) { return !is_unlikely(cause, conditions); });
 }
 
 }  // namespace

@@ -159,6 +159,24 @@ def test_rows_name_only_advice_that_exists():
     assert named <= set(ADVICE)
 
 
+def test_the_usual_cure_follows_the_fixes_of_a_message_that_lack_it():
+    [finding] = findings("Could not locate cudnn_ops_infer64_8.dll. Please make sure it is in your library path!")
+    fixes = [each["summary"] for each in finding["fixes"]]
+    assert fixes[0].startswith("install the cuDNN major") and "reinstall it" in fixes[-1]
+
+
+def test_the_usual_cure_is_left_out_where_a_fix_speaks_of_it():
+    [finding] = findings("ImportError: libGL.so.1: cannot open shared object file: No such file or directory")
+    assert ["reinstall" in each["summary"] for each in finding["fixes"]] == [True]
+
+
+def test_a_run_that_gives_no_result_is_not_ok():
+    versions = "torch 2.5.1+cu124 on an A100 with driver 550.54.15. "
+    assert gpuvet_json("explain", input=versions)["verdict"] == "ok"
+    for complaint in ["No transcription comes out.", "Nothing happens.", "It ends with no output."]:
+        assert gpuvet_json("explain", input=versions + complaint)["verdict"] == "unknown"
+
+
 def test_conditions_ask_only_about_what_is_known():
     """A misspelt name would just never hold."""
     from_code = "gpu driver driver_cuda cuda toolkit cudnn newest-cudnn framework suspect status seen windows wsl"
@@ -167,6 +185,8 @@ def test_conditions_ask_only_about_what_is_known():
     for row in [*MESSAGES.values(), *ADVICE.values()]:
         patterns = " ".join(each["pattern"] for each in row.get("wording", []))
         fields = set(re.findall(r"\(\?P<(\w+)>", patterns) + re.findall(r"\{(file|built|found)\}", patterns))
+        if row in ADVICE.values():
+            fields = {"advised", "file"}  # The second comes from the message that shows the row.
         parts = [part for each in meanings_of(row) for part in [each, *each.get("fix", [])]]
         for alternative in re.split(r"[ |]", " ".join(part.get("when", part.get("unless", "")) for part in parts)):
             name, _, other = re.match(r"!?([\w-]*)(?:\.major)?([<=>]*)(.*)", alternative).groups()
