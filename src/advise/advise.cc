@@ -66,7 +66,7 @@ class Adviser {
  private:
   [[nodiscard]] std::string why_no_choice(bool has_build) const {
     if (!catalog_->has_builds_for(stack_.platform))
-      return "the catalog lists builds for Linux on x86-64 and aarch64 only";
+      return "the catalog lists builds for x86-64, and for Linux on aarch64, only";
     if (!can_use_published_builds(stack_.machine))
       return formatted("the catalog's Arm builds are for servers; use builds that are made for {}",
                        jetpack_in_words(stack_.machine));
@@ -334,6 +334,9 @@ class Adviser {
         if (finding.severity != Severity::note) advice_.findings.push_back(finding);
       }
     }
+    if (catalog_->os == Os::windows)
+      advice_.not_checked.push_back({"the GPU code of the builds for Windows, which can differ from that for Linux",
+                                     "afterwards, run: gpuvet check", false});
     note_pins_of_wheels(choice);
     note_unknown_bounds(choice);
     for (Finding& finding : advice_.findings)

@@ -60,12 +60,15 @@ void refuse(const Catalog& catalog, const Stack& stack, const std::vector<Constr
   Strings demands;
   for (const Constraint& constraint : clash) demands.push_back(constraint.text);
   report_clash(demands, advice);
-  if (catalog.cpu != Cpu::x86_64) {
-    // It lists only the recent builds for other processors, and an older one may do.
+  if (catalog.cpu != Cpu::x86_64 || catalog.os == Os::windows) {
+    // It lists only the recent builds for other platforms, and another may do.
     advice.verdict = Verdict::unknown;
     advice.headline =
-        formatted("no {} build in the catalog suits {}", name_in(cpu_names, catalog.cpu), listed(demands));
-    advice.not_checked.push_back({"older builds", "install one, then run: gpuvet check", true});
+        formatted("no {} build in the catalog suits {}",
+                  catalog.os == Os::windows ? "Windows" : name_in(cpu_names, catalog.cpu), listed(demands));
+    advice.not_checked.push_back(
+        {catalog.os == Os::windows ? "builds that the catalog lacks, and those for WSL" : "older builds",
+         "install one, then run: gpuvet check", true});
   }
   Findings of_machine;
   check_driver_suits_gpus(stack, catalog, of_machine);

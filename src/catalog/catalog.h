@@ -47,14 +47,13 @@ struct Catalog {
   WindowsFacts windows;
   std::string date;       ///< When `releases` and `published` were last brought up to date.
   Cpu cpu = Cpu::x86_64;  ///< The processor that `releases`, `builds`, `published` and `cpu_builds` are about.
+  Os os = Os::linux_os;   ///< Their system.
   std::vector<CpuBuilds> cpu_builds;
   Lazy<std::shared_ptr<const Catalog>> for_aarch64;
 
   /// The catalog with the builds for that processor. This one, if there is no such catalog.
   [[nodiscard]] const Catalog& for_processor(Cpu wanted) const;
-  [[nodiscard]] bool has_builds_for(const Platform& platform) const {
-    return platform.os == Os::linux_os && platform.cpu == cpu;
-  }
+  [[nodiscard]] bool has_builds_for(const Platform& platform) const { return platform.os == os && platform.cpu == cpu; }
   [[nodiscard]] bool is_for_its_processor(const PackageBuild& row) const {
     return contains(row.processors, name_in(cpu_names, cpu));
   }

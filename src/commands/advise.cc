@@ -1,6 +1,7 @@
 #include "advise/advise.h"
 #include "advise/constraints.h"
 #include "advise/requirement_files.h"
+#include "catalog/windows_builds.h"
 #include "collect/frameworks.h"
 #include "collect/target.h"
 #include "commands/project_target.h"
@@ -102,7 +103,10 @@ Advice advise(const AdviseRequest& request, const Context& context) {
   if (!stack.environment->prefix.empty() && !stack.environment->is_externally_managed)
     add_installed(session, stack.environment->python, requirements);
   if (stack.platform.os == target.platform.os) stack.tools = target.tools;
-  Advice advice = advise(requirements, stack, session.catalog().for_processor(stack.platform.cpu));
+  const bool is_windows = stack.platform.os == Os::windows;
+  if (is_windows && stack.machine.driver.assumed) stack.machine.kind = MachineKind::windows;
+  Advice advice = is_windows ? advise(requirements, stack, with_windows_builds(session.catalog()))
+                             : advise(requirements, stack, session.catalog().for_processor(stack.platform.cpu));
   advice.catalog_age = age_in_days(advice.catalog_date, *context.host);
   return advice;
 }

@@ -2,6 +2,7 @@
 // on this machine and against the pins of the other installed packages. Only a build that passes is simulated in full,
 // with the NVIDIA libraries that it needs.
 #include "catalog/placeholders.h"
+#include "catalog/windows_builds.h"
 #include "fix/build_candidate.h"
 #include "fix/candidates.h"
 #include "fix/library_installer.h"
@@ -89,7 +90,7 @@ class BuildSearch {
   [[nodiscard]] bool suits_machine(const BuildCandidate& candidate) const {
     const Stack& stack = input_.stack();
     if (is_windows() && candidate.recipe != nullptr &&
-        (framework_->windows_loads.empty() || !framework_->on_windows.holds(candidate.release->version)))
+        !is_published_for_windows(*framework_, candidate.release->version))
       return false;
     if (!candidate.suits(stack.environment ? stack.environment->version : std::nullopt, stack.platform.glibc))
       return false;

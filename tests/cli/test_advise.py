@@ -176,10 +176,8 @@ def test_a_package_without_code_for_the_gpu_is_the_clash():
     assert advise("torch", "vllm>=0.20", gpu="v100", driver="535")["clash"] == ["vllm>=0.20", "the Tesla V100"]
 
 
-@pytest.mark.parametrize(
-    "machine", [["--gpu", "dgx spark"], ["--gpu", "gh200"], ["--gpu", "a100", "--platform", "windows-x86_64"]]
-)
-def test_no_linux_x86_wheel_is_promised_to_another_system(machine):
+@pytest.mark.parametrize("machine", [["--gpu", "dgx spark"], ["--gpu", "gh200"]])
+def test_no_x86_wheel_is_promised_to_another_processor(machine):
     advice = gpuvet_json("advise", "torch==2.5.1", *machine, "--driver", "580", "--python", "3.11")
     assert (advice["verdict"], builds(advice)) == ("unknown", [None])
 

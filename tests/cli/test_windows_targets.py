@@ -282,3 +282,24 @@ def test_a_fix_that_was_applied_on_windows_counts(drive, venv):
     (venv / "Lib/site-packages/_gpuvet_fix.pth").write_text("import _gpuvet_fix\n")
     (venv / "Lib/site-packages/_gpuvet_fix.py").write_text(f"import os\nSETTINGS = {json.dumps(settings, indent=1)}\n")
     assert check(venv, *GPU, "--env", r"PATH=C:\Windows").verdict == "ok"
+
+
+def advice_for_windows(*requirements):
+    return gpuvet_json("advise", *requirements, *GPU, "--platform", "windows-x86_64", "--python", "3.10")
+
+
+def test_advice_for_windows_never_takes_the_torch_of_pypi():
+    advice = advice_for_windows("torch==2.6.0")
+    assert advice["verdict"] == "ok"
+    assert "torch==2.6.0+cu12" in advice["install"][0]["command"]
+
+
+def test_advice_for_windows_stops_at_tensorflow_2_10():
+    command = advice_for_windows("tensorflow")["install"][0]["command"]
+    assert "tensorflow==2.10.1" in command
+    assert "nvidia-cudnn-cu11==8.9.5.29" in command
+
+
+@pytest.mark.parametrize("requirement", ["tensorflow>=2.11", "jax[cuda12]", "vllm"])
+def test_no_build_for_linux_is_advised_for_windows(requirement):
+    assert advice_for_windows(requirement)["verdict"] == "unknown"
