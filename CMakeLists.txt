@@ -52,8 +52,12 @@ add_parts(gpuvet_core OBJECT files image packages privacy model catalog binary c
           snapshot audit fit render commands)
 set(core_objects $<TARGET_OBJECTS:gpuvet_util> $<TARGET_OBJECTS:gpuvet_data>)
 target_sources(gpuvet_core INTERFACE ${core_objects})
+if(EMSCRIPTEN)
+  include(cmake/web.cmake)
+  return()
+endif()
 add_parts(gpuvet_system OBJECT os probe host)
-add_parts(gpuvet_cli OBJECT apply cli)
+add_parts(gpuvet_cli OBJECT apply mcp cli)
 
 add_executable(gpuvet)
 target_link_libraries(gpuvet PRIVATE gpuvet_cli gpuvet_system gpuvet_core ${static_dependencies})

@@ -9,6 +9,9 @@
 # A day on which Debian had all of these sources.
 set(sources_date 2026-10-30)
 
+# The web page opens no archives, and does without these.
+set(archive_libraries libzip libarchive squashfuse zstd xz bzip2 zlib)
+
 # Parses the command line. Version 2.6 lays out --help differently, with a space at the end of its lines.
 dependency(cli11
   VERSION 2.4.1

@@ -8,3 +8,6 @@ endmacro()
 
 set(dependencies)
 include("${CMAKE_CURRENT_LIST_DIR}/manifest.cmake")
+if(EMSCRIPTEN)
+  list(REMOVE_ITEM dependencies ${archive_libraries})
+endif()

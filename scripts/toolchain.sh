@@ -181,6 +181,21 @@ provide_python_tools() {
   fi
 }
 
+# Emscripten with its Node.js, and actionlint, in .toolchain/wasm32. They go last on PATH, since its Clang and Python
+# must not replace the machine's.
+provide_web_tools() {
+  local prefix=$toolchain/wasm32 packages=(emscripten=4.0.9 actionlint) program
+  if [[ $(cat "$prefix/installed.txt" 2>/dev/null) != "${packages[*]}" ]]; then
+    program=$(conda_program) || return
+    say "installing ${packages[*]} from conda-forge into $prefix"
+    rm -rf "$prefix"
+    MAMBA_ROOT_PREFIX=$toolchain/mamba CONDA_PKGS_DIRS=$toolchain/mamba/pkgs "$program" create --quiet --yes \
+      --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2 || return
+    echo "${packages[*]}" >"$prefix/installed.txt"
+  fi
+  export PATH=$PATH:$prefix/bin
+}
+
 # build TARGET [CMAKE_OPTION...]. The variables under diagnosis are kept away from the compiler.
 build() (
   unset LD_PRELOAD LD_LIBRARY_PATH

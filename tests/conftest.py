@@ -6,6 +6,7 @@ import pytest
 def pytest_addoption(parser):
     parser.addoption("--real", choices=["small", "all"], help="also run the tests on real packages")
     parser.addoption("--windows", choices=["small", "all"], help="also run the tests under Wine")
+    parser.addoption("--web", choices=["small", "all"], help="also run the tests of the web page")
 
 
 def pytest_configure():
@@ -18,7 +19,7 @@ def pytest_configure():
 def pytest_collection_modifyitems(config, items):
     def runs(item):
         folder = item.path.parent.name
-        wanted = config.getoption(f"--{folder}") if folder in ("real", "windows") else "all"
+        wanted = config.getoption(f"--{folder}") if folder in ("real", "web", "windows") else "all"
         return wanted == "all" or (wanted and item.get_closest_marker("small"))
 
     config.hook.pytest_deselected(items=[item for item in items if not runs(item)])

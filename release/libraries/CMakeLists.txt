@@ -110,6 +110,24 @@ add_subdirectory("${libyaml_DIR}" libyaml EXCLUDE_FROM_ALL)
 add_archive(libyaml yaml)
 add_headers("${libyaml_DIR}/include/yaml.h")
 
+# All that this file wants from libmd's config.h is the byte order.
+set(big_endian "")
+if(CMAKE_C_BYTE_ORDER STREQUAL BIG_ENDIAN)
+  set(big_endian "#define WORDS_BIGENDIAN 1")
+endif()
+file(WRITE "${libmd_DIR}/include/config.h" "${big_endian}\n")
+add_library(libmd STATIC "${libmd_DIR}/src/sha2.c")
+target_include_directories(libmd PRIVATE "${libmd_DIR}/include")
+add_archive(libmd libmd)
+add_headers("${libmd_DIR}/include/sha2.h")
+
+if(EMSCRIPTEN)
+  # Or Abseil would take stack traces through JavaScript.
+  target_compile_definitions(re2_with_abseil PRIVATE STANDALONE_WASM)
+  # The rest are the manifest's `archive_libraries`.
+  return()
+endif()
+
 foreach(part SHARED PROGRAMS COMPRESSION DICTBUILDER)
   set(ZSTD_BUILD_${part} OFF)
 endforeach()
@@ -142,17 +160,6 @@ file(TOUCH "${zlib_DIR}/contrib/CMakeLists.txt")
 add_subdirectory("${zlib_DIR}" zlib EXCLUDE_FROM_ALL)
 add_archive(zlib zlibstatic)
 add_headers("${zlib_DIR}/zlib.h" "${PROJECT_BINARY_DIR}/zlib/zconf.h")
-
-# All that this file wants from libmd's config.h is the byte order.
-set(big_endian "")
-if(CMAKE_C_BYTE_ORDER STREQUAL BIG_ENDIAN)
-  set(big_endian "#define WORDS_BIGENDIAN 1")
-endif()
-file(WRITE "${libmd_DIR}/include/config.h" "${big_endian}\n")
-add_library(libmd STATIC "${libmd_DIR}/src/sha2.c")
-target_include_directories(libmd PRIVATE "${libmd_DIR}/include")
-add_archive(libmd libmd)
-add_headers("${libmd_DIR}/include/sha2.h")
 
 # squashfuse's own build needs Autoconf and FUSE, and its reader needs neither.
 if(squashfuse IN_LIST dependencies)

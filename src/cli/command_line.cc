@@ -303,6 +303,7 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   for (const char* name : {"check", "explain", "probe", "fix", "run", "advise", "diff", "matrix"})
     add_shell_option(*app.get_subcommand(name), options);
 
+  add_catalog_option(add("mcp", "Serve the Model Context Protocol on standard input and output", run_mcp), options);
   add("help", "Say what a finding means", run_help).add_option("CODE", options.code, "Such as driver-too-old");
 }
 

@@ -8,8 +8,10 @@
 
 #include "apply/commands.h"
 #include "cli/output.h"
+#include "commands/inputs.h"
 #include "files/file_system.h"
 #include "host/local_host.h"
+#include "mcp/server.h"
 #include "os/disk.h"
 #include "os/heap.h"
 #include "os/output_file.h"
@@ -62,6 +64,16 @@ bool user_agrees(const Options& options) {
   if (letter == EOF && answer.empty())
     throw Error("there was no answer, so nothing was changed. --yes skips the question");
   return contains(Strings{"y", "yes"}, lowered(trimmed(answer)));
+}
+
+// Unlike `open_stream`, it returns at the end of a line, where a client waits for the answer.
+std::string next_piece_of_line() {
+  constexpr std::size_t piece_size = 1U << 16U;
+  std::string piece;
+  int letter = 0;
+  while (letter != '\n' && piece.size() < piece_size && (letter = std::getchar()) != EOF)
+    piece += static_cast<char>(letter);
+  return piece;
 }
 
 // The user asked for a cure, so a package that still fails counts even where another works.
@@ -248,6 +260,15 @@ int run_matrix(const Options& options) {
   const int status = conclude_with(result, options);
   for (const LeftOut& input : result.unreadable) print_error(input.reason);
   return result.unreadable.empty() ? status : exit_bad_call;
+}
+
+int run_mcp(const Options& options) {
+  if (is_terminal(Stream::input))
+    print_error("this is a server for a coding assistant to start. It now waits for the Model Context Protocol");
+  serve_mcp(
+      next_piece_of_line, [](const std::string& message) { print(message); },
+      with_catalog(local_context(), options.catalogs));
+  return exit_ok;
 }
 
 int run_help(const Options& options) {

@@ -68,6 +68,7 @@ int run_bundle(const Options& options);
 int run_snapshot(const Options& options);
 int run_diff(const Options& options);
 int run_matrix(const Options& options);
+int run_mcp(const Options& options);
 int run_help(const Options& options);
 
 }  // namespace gpuvet

@@ -27,7 +27,8 @@ std::string_view FileWindow::string_at(std::uint64_t offset) {
   for (std::uint64_t count = 1; count <= longest;) {
     const std::string_view rest = from(offset, count);
     if (const std::size_t end = rest.find('\0'); end != std::string_view::npos) return rest.substr(0, end);
-    count = std::max(rest.size() + 1, std::min({2 * rest.size(), file_->size() - offset, longest}));
+    count = std::max<std::uint64_t>(rest.size() + 1,
+                                    std::min<std::uint64_t>({2 * rest.size(), file_->size() - offset, longest}));
   }
   throw Error("it holds a name of more than 1 MiB");
 }

@@ -101,6 +101,8 @@ void Page::table(const std::vector<Strings>& rows) {
 
 std::string Page::finish() { return as_utf8(output_ + "</body>\n</html>\n"); }
 
+std::string Page::fragment() const { return as_utf8(output_); }
+
 std::string marked(Verdict verdict) {
   static constexpr Named<Verdict> signs[] = {
       {Verdict::ok, "✓"}, {Verdict::unknown, "?"}, {Verdict::degraded, "△"}, {Verdict::broken, "✕"}};

@@ -12,6 +12,8 @@ class Page {
   using Attributes = std::initializer_list<std::pair<const char*, std::string_view>>;
 
   explicit Page(std::string_view title);
+  /// A piece of another page, which ends with `fragment` in place of `finish`.
+  Page() = default;
 
   Page& open(const char* tag, Attributes attributes = {});
   Page& close();
@@ -23,6 +25,7 @@ class Page {
   /// The first of each row is its heading.
   void table(const std::vector<Strings>& rows);
   std::string finish();
+  [[nodiscard]] std::string fragment() const;
 
  private:
   Page& add(std::string_view shown);

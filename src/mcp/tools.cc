@@ -1,0 +1,125 @@
+#include "mcp/tools.h"
+
+#include "commands/commands.h"
+#include "mcp/restricted_host.h"
+#include "mcp/schemas.h"
+#include "privacy/secrets.h"
+#include "render/json_parts.h"
+#include "render/render.h"
+#include "render/terminal.h"
+#include "util/data_file.h"
+#include "util/error.h"
+
+namespace gpuvet {
+namespace {
+
+struct ToolAnswer {
+  std::string text;
+  std::string json;
+};
+
+template <class Result>
+ToolAnswer rendered(const Result& result) {
+  return {as_text(result, false), as_json(result)};
+}
+
+CheckRequest request_from(const Document& arguments, const char* target_key = "target") {
+  return {.target = arguments[target_key].text(),
+          .gpus = arguments["gpus"].texts(),
+          .driver = arguments["driver"].text(),
+          .machine = arguments["machine"].text(),
+          .root = arguments["root"].text(),
+          .variables = arguments["env"].texts(),
+          .imports = arguments["imports"].texts(),
+          .python = arguments["python"].text(),
+          .platform = arguments["platform"].text(),
+          .extras = arguments["extras"].texts(),
+          .groups = arguments["groups"].texts()};
+}
+
+ToolAnswer call_explain(const Document& arguments, const Context& context) {
+  if (!arguments["text"] == arguments["file"].text().empty()) throw Error("explain takes either `text` or `file`");
+  ExplainRequest request = {request_from(arguments, "file"), arguments["here"].integer() != 0};
+  if (arguments["text"]) request.text = arguments["text"].text();
+  return rendered(explain(request, context));
+}
+
+ToolAnswer call_why(const Document& arguments, const Context& context) {
+  const std::string& library = arguments["library"].text();
+  const Searches searches = why({request_from(arguments), library}, context);
+  if (!searches.traces.empty()) return rendered(searches.traces);
+  return {printable(formatted("nothing in {} asks for {}", searches.target, library)), as_json(searches.traces)};
+}
+
+ToolAnswer call_fit(const Document& arguments, const Context& context) {
+  const auto count = [&](const char* name) { return static_cast<std::uint64_t>(arguments[name].integer()); };
+  return rendered(fit({request_from(arguments, "model"), count("context"), std::max<std::uint64_t>(count("batch"), 1),
+                       count("gpu_memory_mib") << 20U},
+                      context));
+}
+
+ToolAnswer call_command(const std::string& name, const Document& arguments, const Context& context) {
+  if (name == "explain") return call_explain(arguments, context);
+  if (name == "why") return call_why(arguments, context);
+  if (name == "fit") return call_fit(arguments, context);
+  if (name == "plan_fix") return rendered(plan_fix(request_from(arguments), context));
+  if (name == "check") return rendered(check(request_from(arguments), context));
+  return rendered(
+      advise({request_from(arguments), arguments["requirements"].texts(), arguments["files"].texts()}, context));
+}
+
+// `explain` notes its text itself.
+void note_arguments(const Document& arguments) {
+  for (const std::string& name : arguments.keys()) {
+    if (name != "text") note_input(join(arguments[name].texts(), " "));
+  }
+}
+
+Document tool_result(const std::string& text, bool is_error) {
+  Document content = Document::array();
+  content.add(Document::table().set("type", "text").set("text", text));
+  return Document::table().set("content", std::move(content)).set("isError", Document::boolean(is_error));
+}
+
+}  // namespace
+
+McpTools::McpTools(Context context) : context_(std::move(context)), rows_(built_in_files("mcp.toml").front().parse()) {}
+
+Strings McpTools::names() const {
+  Strings found;
+  for (const Document& tool : rows_["tool"].items()) found.push_back(tool["name"].text());
+  return found;
+}
+
+Document McpTools::list() const {
+  const Document promises =
+      Document::table().set("readOnlyHint", Document::boolean(true)).set("openWorldHint", Document::boolean(false));
+  return array_of(rows_["tool"].items(), [&](const Document& tool) {
+    return Document::table()
+        .set("name", tool["name"])
+        .set("title", tool["title"])
+        .set("description", tool["description"])
+        .set("inputSchema", object_schema(rows_["argument"], tool["arguments"].texts(), tool["required"].texts()))
+        .set("outputSchema", object_schema(rows_["result"], tool["results"].texts(), tool["results"].texts()))
+        .set("annotations", promises);
+  });
+}
+
+Document McpTools::call(const std::string& name, const Document& arguments) const {
+  const Document& tool =
+      *find_first(rows_["tool"].items(), [&](const Document& each) { return each["name"].text() == name; });
+  const RestrictedHost host(*context_.host);
+  Context context = context_;
+  context.host = &host;
+  try {
+    require_arguments(arguments, object_schema(rows_["argument"], tool["arguments"].texts(), tool["required"].texts()));
+    note_arguments(arguments);
+    const ToolAnswer answer = call_command(name, arguments, context);
+    return tool_result(answer.text, false)
+        .set("structuredContent", only_keys(parse_json(answer.json, "the answer"), tool["results"].texts()));
+  } catch (const std::exception& error) {
+    return tool_result(printable(error.what()), true);
+  }
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,69 @@
+// The page that reads a pasted text or dropped files.
+/** @import { Input } from "./types.d.ts" */
+import { examples } from "./examples.js";
+import { afterChanges, ask, button, clear, fields, fill, find } from "./page.js";
+
+// A browser takes seconds to lay out more than this in a text box.
+const longestShown = 100_000;
+const box = find("#text", HTMLTextAreaElement);
+const chooser = find("#files", HTMLInputElement);
+/** What is read in place of the box. */
+let /** @type {Input[]} */ held = [];
+
+function update() {
+  const inputs = box.value.trim() ? [box.value] : held;
+  if (inputs.length > 0) ask({ ...fields(), view: "report" }, inputs);
+  else clear();
+}
+
+/** @type {(inputs: Input[], description: string) => void} */
+function hold(inputs, description) {
+  held = inputs;
+  box.value = "";
+  box.placeholder = description && `The answer is for ${description}. Type or paste here to start again.`;
+  update();
+}
+
+/** @type {(files: FileList) => void} */
+function holdFiles([...files]) {
+  if (files.length > 0) hold(files, files.map((file) => file.name).join(", "));
+}
+
+/** @type {(event: Event, data: DataTransfer | null) => void} */
+function take(event, data) {
+  const text = data?.getData("text/plain") ?? "";
+  if (text.length > longestShown) hold([text], `the ${(text.length / 1e6).toFixed(1)} MB that you pasted`);
+  else if (data?.files.length && (!text || event.type === "drop")) holdFiles(data.files);
+  else return;
+  event.preventDefault();
+}
+
+box.oninput = () => {
+  held = [];
+  box.placeholder = "";
+  chooser.value = "";
+};
+afterChanges(update);
+box.onpaste = (event) => take(event, event.clipboardData);
+chooser.onchange = () => chooser.files && holdFiles(chooser.files);
+document.ondragover = (event) => {
+  event.preventDefault();
+  document.body.classList.add("dropping");
+};
+document.ondragleave = () => document.body.classList.remove("dropping");
+document.ondrop = (event) => {
+  document.body.classList.remove("dropping");
+  take(event, event.dataTransfer);
+};
+
+for (const { label, text, gpu = "", driver = "" } of examples) {
+  const load = () => {
+    fill("gpu", gpu);
+    fill("driver", driver);
+    box.value = text;
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  find("#examples", HTMLElement).append(button(label, load));
+}
+// The user may have pasted before this script was loaded.
+update();
