@@ -12,6 +12,10 @@ foreach(target gpuvet_util gpuvet_data gpuvet_core gpuvet_web)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   # Sizes of files have 64 bits and size_t has 32 here, but each file of the page is in memory.
   target_compile_options(${target} PRIVATE -Wno-shorten-64-to-32 -Wno-c++11-narrowing -Wno-unused-command-line-argument)
+  # This Clang also warns of the captures `[x = x]`, which Clang 14 needs for a structured binding.
+  target_compile_options(${target} PRIVATE -Wno-shadow)
+  # Most of the download is this code, and most of the time goes to RE2, which keeps GPUVET_OPTIMIZATION.
+  target_compile_options(${target} PRIVATE -Oz)
 endforeach()
 
 set(site "${PROJECT_BINARY_DIR}/site")
@@ -20,7 +24,8 @@ target_link_libraries(core PRIVATE gpuvet_web gpuvet_core ${static_dependencies}
 set_target_properties(core PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY "${site}")
 # The stack is as large as on Linux, which the limits on nested input assume. Without ASSERTIONS and the AUTO libraries,
 # Emscripten has fewer of its own libraries to compile. Above -O1 it would call Binaryen, and conda-forge's is too old.
-target_link_options(core PRIVATE -O1 -g0 --no-entry -sEXPORT_ES6 -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
+target_link_options(core PRIVATE -O1 -g0 LINKER:--compress-relocations,--strip-debug --no-entry
+                                 -sEXPORT_ES6 -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
                                  -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB -sASSERTIONS=0 -sAUTO_JS_LIBRARIES=0
                                  -sAUTO_NATIVE_LIBRARIES=0 -sINCOMING_MODULE_JS_API=wasmBinary
                                  -sEXPORTED_FUNCTIONS=_new_file,_answer

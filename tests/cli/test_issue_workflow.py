@@ -13,7 +13,7 @@ EXPLAIN, POST = map(textwrap.dedent, re.findall(r"(?m)^ +run: \|\n((?: {10}.*\n|
 CERTAIN = "Failed to initialize NVML: Driver/library version mismatch"
 
 
-def answer_to(folder, body, title="It fails"):
+def answer_to(folder, body, title="A question"):
     event, output = folder / "event.json", folder / "output"
     event.write_text(json.dumps({"issue": {"title": title, "body": body}}))
     output.write_text("")
@@ -41,10 +41,11 @@ def test_other_issues_get_no_answer(tmp_path, body):
     assert answer_to(tmp_path, body) == {}
 
 
-def test_a_likely_cause_gets_no_answer(tmp_path):
+def test_a_predicted_fault_is_answered_only_if_the_issue_reports_a_failure(tmp_path):
     body = "torch 2.5.1+cu124\nGPU 0: NVIDIA GeForce RTX 5090"
     assert gpuvet_json("explain", input=body)["findings"][0]["certainty"] == "likely"
     assert answer_to(tmp_path, body) == {}
+    assert "gpu-too-new" in answer_to(tmp_path, body, "It fails")["answer"]
 
 
 def test_the_text_stays_data(tmp_path):
