@@ -15,7 +15,9 @@ foreach(target gpuvet_util gpuvet_data gpuvet_core gpuvet_web)
   # This Clang also warns of the captures `[x = x]`, which Clang 14 needs for a structured binding.
   target_compile_options(${target} PRIVATE -Wno-shadow)
   # Most of the download is this code, and most of the time goes to RE2, which keeps GPUVET_OPTIMIZATION.
-  target_compile_options(${target} PRIVATE -Oz)
+  if(GPUVET_OPTIMIZATION STREQUAL -Os)
+    target_compile_options(${target} PRIVATE -Oz)
+  endif()
 endforeach()
 
 set(site "${PROJECT_BINARY_DIR}/site")

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import http.server
+import os
 import shutil
 import threading
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-SITE = Path(__file__).resolve().parents[2] / "build/web/site"
+SITE = Path(__file__).resolve().parents[2] / f"build/web{os.environ.get('GPUVET_OPTIMIZATION', '')}/site"
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from browser import SITE, chromium, served_site
@@ -80,14 +81,12 @@ def name_machine(page, gpu, driver):
 def test_its_json_equals_the_programs_on_the_corpus(page, pytestconfig):
     paths = sorted(ROOT.glob("tests/reports/*/report.txt"))[:: 1 if pytestconfig.getoption("--web") == "all" else 40]
     texts = [path.read_bytes() for path in paths]
-    answers = page.evaluate(ASK_WORKER, [text.decode() for text in texts])
+    with ThreadPoolExecutor(3) as pool:
+        results = pool.map(lambda text: gpuvet("explain", "--format", "json", input=text, text=False), texts)
+        answers = page.evaluate(ASK_WORKER, [text.decode() for text in texts])
     assert len(answers) > 30
-    differing = [
-        path.parent.name
-        for path, text, answer in zip(paths, texts, answers, strict=True)
-        if answer.encode() != gpuvet("explain", "--format", "json", input=text, text=False).stdout
-    ]
-    assert differing == []
+    compared = zip(paths, answers, results, strict=True)
+    assert [path.parent.name for path, answer, result in compared if answer.encode() != result.stdout] == []
 
 
 def test_a_pasted_error_gets_marked_lines_a_broken_joint_and_a_fix_to_copy(page):

@@ -65,5 +65,7 @@ for (const { label, text, gpu = "", driver = "" } of examples) {
   };
   find("#examples", HTMLElement).append(button(label, load));
 }
+// A first question, whose answer is dropped, has the worker load the catalog and compile its patterns meanwhile.
+ask({ view: "report" }, [examples[0]?.text ?? ""]);
 // The user may have pasted before this script was loaded.
 update();

@@ -91,6 +91,7 @@ export function ask(question, inputs = []) {
 
 export function clear() {
   if (isWorking) next = null;
+  output.ariaBusy = "false";
   output.replaceChildren();
   say("");
 }
