@@ -215,6 +215,9 @@ def test_the_command_tests_pass_on_the_release(work, tarball, tmp_path):
     # The seeded cases test logic, which scripts/test covers in full with the same source.
     env = {"GPUVET_LAYOUTS": "40", "GPUVET_ORDERS": "20"} | dict(os.environ) | {"GPUVET_BUILD": str(work / "build")}
     command = [sys.executable, "-m", "pytest", "tests/cli", f"--basetemp={tmp_path}", "-p", "no:cacheprovider"]
+    command += [
+        f"--ignore=tests/cli/test_{name}.py" for name in ("explain_additions", "explain_wrapping", "properties")
+    ]
     assert subprocess.run(command, cwd=ROOT, env=env).returncode == 0
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 
 from harness import compile_to, library, make_venv, site
 from samples import add_package
