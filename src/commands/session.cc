@@ -112,7 +112,8 @@ Machine Session::find_machine() {
     return host.ask_nvml(library, std::chrono::ceil<std::chrono::milliseconds>(limit));
   };
   const auto read_log = [&] { return host.kernel_log(); };
-  const bool is_other_system = scenario_.os != host.platform().os || !file_inventory_.system().assumed_libraries.empty();
+  const bool is_other_system =
+      scenario_.os != host.platform().os || !file_inventory_.system().assumed_libraries.empty();
   if (!files_.is_image() && !is_other_system)
     return gpuvet::read_machine(file_inventory_, scenario_.variables, ask_nvml, read_log);
   FileSystem host_files(*context_.files);
