@@ -28,7 +28,7 @@ std::string shortened_line(std::string_view line) {
   static const Pattern decoration(R"(\x1b\[[0-9;?]*[A-Za-z]|\r$|^\xef\xbb\xbf)");
   constexpr std::size_t most_read = 1U << 16U;
   std::size_t end = 400;
-  const std::string whole = replaced(without_secrets(decoration.removed_from(line.substr(0, most_read))), "\t", "    ");
+  std::string whole = replaced(without_secrets(decoration.removed_from(line.substr(0, most_read))), "\t", "    ");
   if (whole.size() <= end) return whole;
   while (end > 0 && (static_cast<unsigned char>(whole[end]) & 0xc0U) == 0x80) --end;
   return whole.substr(0, end) + "…";

@@ -15,6 +15,7 @@ namespace {
 }  // namespace
 
 class Zip::Source {};
+// NOLINTNEXTLINE(performance-unnecessary-value-param): zip.h declares it so.
 Zip::Zip(File /*file*/) : archive_(nullptr, nullptr) { refuse_archive(); }
 Zip::~Zip() = default;
 void Zip::read(std::size_t /*index*/, const std::function<bool(std::string_view)>& /*take*/) const { refuse_archive(); }
