@@ -68,6 +68,19 @@ ToolAnswer call_command(const std::string& name, const Document& arguments, cons
       advise({request_from(arguments), arguments["requirements"].texts(), arguments["files"].texts()}, context));
 }
 
+// The core's paths have forward slashes.
+Document with_paths_from_windows(const Document& arguments) {
+  Document converted = Document::table();
+  for (const std::string& name : arguments.keys()) {
+    Document value = arguments[name];
+    if (contains(Strings{"target", "machine", "root", "file", "model"}, name)) value = from_windows(value.text());
+    if (name == "files")
+      value = array_of(value.items(), [](const Document& each) { return from_windows(each.text()); });
+    converted.set(name, std::move(value));
+  }
+  return converted;
+}
+
 // `explain` notes its text itself.
 void note_arguments(const Document& arguments) {
   for (const std::string& name : arguments.keys()) {
@@ -114,7 +127,8 @@ Document McpTools::call(const std::string& name, const Document& arguments) cons
   try {
     require_arguments(arguments, object_schema(rows_["argument"], tool["arguments"].texts(), tool["required"].texts()));
     note_arguments(arguments);
-    const ToolAnswer answer = call_command(name, arguments, context);
+    const ToolAnswer answer =
+        call_command(name, host.platform().os == Os::windows ? with_paths_from_windows(arguments) : arguments, context);
     return tool_result(answer.text, false)
         .set("structuredContent", only_keys(parse_json(answer.json, "the answer"), tool["results"].texts()));
   } catch (const std::exception& error) {
