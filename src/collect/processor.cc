@@ -43,6 +43,7 @@ std::optional<Cpu> other_processor_of(FileInventory& inventory, const Target& ta
 void describe_other_processor(FileInventory& inventory, Cpu here, Target& target) {
   const std::string_view name = name_in(cpu_names, target.platform.cpu);
   target.description += formatted(", for {}", name);
+  target.lacks_its_system = true;
   target.unknowns.push_back({formatted("the C and C++ libraries of the {} system that it is for: this one is {}", name,
                                        name_in(cpu_names, here)),
                              "run gpuvet check there", false});

@@ -145,6 +145,8 @@ std::optional<Fix> package_fix(const FixSimulator& simulator, const Finding& fau
   if (!cuda || !is_python_or_files || input.build().kind == Build::Kind::install ||
       input.stack().platform.cpu != input.catalog().cpu || !can_use_published_builds(input.machine()))
     return std::nullopt;
+  // The pip of this machine would bring wheels for its own processor.
+  if (input.stack().lacks_its_system && input.stack().platform.os == Os::linux_os) return std::nullopt;
   if (!input.stack().has_files() &&
       (input.machine().kind == MachineKind::jetson || input.machine().kind == MachineKind::windows ||
        any(input.workload().failures, [](const LoadFailure& each) { return each.impact != FailureImpact::required; })))

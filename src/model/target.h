@@ -260,7 +260,7 @@ struct TargetInfo {
   std::string description;  ///< "venv, Python 3.11"
   bool is_image = false;
   bool lacks_its_path = false;    ///< It is for Windows, and was read where the PATH of that system is not known.
-  bool lacks_its_system = false;  ///< The same for the Windows folder.
+  bool lacks_its_system = false;  ///< It was read on another system than its own, whose libraries are not at hand.
   Platform platform;
   std::optional<Cpu> interpreter_cpu;  ///< Only if it is not that of the packages.
   std::optional<Environment> environment;

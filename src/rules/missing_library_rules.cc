@@ -84,9 +84,15 @@ bool is_of_any_framework(const RuleInput& input, const std::string& name) {
 bool may_come_from_elsewhere(const RuleInput& input, const LoadFailure& failure) {
   const Build& build = input.build();
   if (build.is_only_declared) return true;
+  const Stack& stack = input.stack();
+  // JetPack installs NVIDIA's libraries into the system.
+  if (stack.lacks_its_system && stack.machine.kind == MachineKind::jetson && failure.is_nvidia &&
+      absence_of(input, failure) == Absence::absent)
+    return true;
   // It may be a part of Windows that the catalog does not list.
-  if (input.stack().lacks_its_system && !failure.is_nvidia && failure.requester.identity.component.empty() &&
-      absence_of(input, failure) == Absence::absent && !is_of_any_framework(input, failure.name))
+  if (stack.lacks_its_system && stack.platform.os == Os::windows && !failure.is_nvidia &&
+      failure.requester.identity.component.empty() && absence_of(input, failure) == Absence::absent &&
+      !is_of_any_framework(input, failure.name))
     return true;
   if (build.kind != Build::Kind::extension || mentions(failure.name, "/") || failure.impact == FailureImpact::extra)
     return false;

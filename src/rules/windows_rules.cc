@@ -118,7 +118,7 @@ void check_python_of_modules(const RuleInput& input, Findings& findings) {
 }
 
 void note_unseen_windows(const Stack& stack, Findings& findings) {
-  if (stack.lacks_its_system)
+  if (stack.lacks_its_system && stack.platform.os == Os::windows)
     findings.cannot_check("the Visual C++ runtime of the Windows that will run it", "run gpuvet.exe there", false);
 }
 

@@ -347,7 +347,7 @@ void convert(Codec& io, RecordedTarget& record) {
   if (io.reads()) target.platform.cpu = cpu_of_machine(record.system.machine);
   target.platform.os = record.system.os;
   io.field("lacks_path", target.lacks_its_path).field("dll_folders", record.dll_folders);
-  target.lacks_its_system = record.system.os == Os::windows && record.system.default_folders.empty();
+  target.lacks_its_system = record.system.default_folders.empty() || !record.system.assumed_libraries.empty();
   io.field("links", record.links).field("files", record.files).field("supplied", record.supplied);
   io.field("packages", record.installed).field("pins", record.pins);
   io.field("unreadable", record.problems).field("unknowns", target.unknowns);

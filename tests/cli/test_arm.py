@@ -44,6 +44,16 @@ def test_this_machines_installer_is_not_offered_for_arm_wheels(tmp_path):
     assert [each["command"] for each in report.findings[0]["fixes"]] == [""]
 
 
+def test_a_library_that_arm_files_lack(tmp_path):
+    program = for_arm(cuda_program(tmp_path, cuda="12.6", source=gpu_code(container("sm_87", "sm_90"))))
+    for file in list(program.parent.glob("lib/libcudart*")):
+        file.unlink()
+    on_a_server = check(program, *GH200)
+    assert on_a_server.faults == ["library-missing"]
+    assert "pip" not in str(on_a_server.findings)
+    assert check_with_replay(tmp_path, program, *ORIN).verdict == "unknown"
+
+
 @pytest.mark.parametrize(("cuda", "verdict"), [("12.2", "ok"), ("12.6", "ok"), ("12.9", "unknown"), ("13.0", "broken")])
 def test_a_jetson_gets_no_advice_for_a_desktop(tmp_path, cuda, verdict):
     program = for_arm(cuda_program(tmp_path, cuda=cuda, source=gpu_code(container("sm_87"))))

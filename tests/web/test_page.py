@@ -177,6 +177,11 @@ def test_the_choice_is_in_the_address_and_gets_the_programs_advice(page):
     assert page.locator("pre").all_inner_texts() == expected["commands"]
 
 
+def test_an_unknown_system_in_the_address_is_refused(page):
+    page.goto("install.html#gpu=a100&driver=580&packages=torch&system=windows")
+    expect(page.locator("main")).to_contain_text("not 'windows'")
+
+
 def test_the_grid_agrees_with_the_program(page):
     page.goto("install.html#gpu=v100&driver=535&packages=torch&python=3.12")
     expect(page.locator(".releases")).to_be_visible()

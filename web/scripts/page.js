@@ -21,6 +21,10 @@ export function fields() {
 /** @type {(name: string, value: string) => void} */
 export function fill(name, value) {
   const field = form.elements.namedItem(name);
+  // A choice that the list lacks goes on to gpuvet, which says what it takes.
+  if (field instanceof HTMLSelectElement && ![...field.options].some((option) => option.value === value)) {
+    field.add(new Option(value, value));
+  }
   if (field instanceof HTMLInputElement || field instanceof HTMLSelectElement) field.value = value;
 }
 
