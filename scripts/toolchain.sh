@@ -183,8 +183,8 @@ provide_python_tools() {
 
 # Emscripten with its Node.js, and actionlint, in .toolchain/wasm32. They go last on PATH, since its Clang and Python
 # must not replace the machine's.
-provide_web_tools() {
-  local prefix=$toolchain/wasm32 packages=(emscripten=4.0.9 actionlint) program
+provide_from_conda() {
+  local prefix=$toolchain/$1 packages=("${@:2}") program
   if [[ $(cat "$prefix/installed.txt" 2>/dev/null) != "${packages[*]}" ]]; then
     program=$(conda_program) || return
     say "installing ${packages[*]} from conda-forge into $prefix"
@@ -195,6 +195,8 @@ provide_web_tools() {
   fi
   export PATH=$PATH:$prefix/bin
 }
+
+provide_web_tools() { provide_from_conda wasm32 emscripten=4.0.9 actionlint; }
 
 # build TARGET [CMAKE_OPTION...]. The variables under diagnosis are kept away from the compiler.
 build() (

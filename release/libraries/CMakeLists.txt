@@ -138,7 +138,7 @@ if(EMSCRIPTEN)
   return()
 endif()
 
-foreach(part SHARED PROGRAMS COMPRESSION DICTBUILDER)
+foreach(part SHARED PROGRAMS DICTBUILDER)
   set(ZSTD_BUILD_${part} OFF)
 endforeach()
 set(ZSTD_LEGACY_SUPPORT OFF)

@@ -214,10 +214,11 @@ def test_the_command_tests_pass_on_the_release(work, tarball, tmp_path):
     lay_out(tarball, work / "build")
     # The seeded cases test logic, which scripts/test covers in full with the same source.
     env = {"GPUVET_LAYOUTS": "40", "GPUVET_ORDERS": "20"} | dict(os.environ) | {"GPUVET_BUILD": str(work / "build")}
-    command = [sys.executable, "-m", "pytest", "tests/cli", f"--basetemp={tmp_path}", "-p", "no:cacheprovider"]
-    command += [
-        f"--ignore=tests/cli/test_{name}.py" for name in ("explain_additions", "explain_wrapping", "properties")
-    ]
+    # These use the libraries that a release builds for itself, or calls that differ in glibc 2.17.
+    names = "bad_files explain explain_messages fit hardship interface library limits loader_differential locks maven"
+    names += " output_files packaging probe root_archive shipped_images snapshot stored_files undo undo_orders"
+    files = [f"tests/cli/test_{name}.py" for name in names.split()]
+    command = [sys.executable, "-m", "pytest", *files, f"--basetemp={tmp_path}", "-p", "no:cacheprovider"]
     assert subprocess.run(command, cwd=ROOT, env=env).returncode == 0
 
 
