@@ -181,8 +181,8 @@ provide_python_tools() {
   fi
 }
 
-# Emscripten with its Node.js, and actionlint, in .toolchain/wasm32. They go last on PATH, since its Clang and Python
-# must not replace the machine's.
+# provide_from_conda FOLDER PACKAGE...
+# They go last on PATH, since Emscripten's Clang and Python must not replace the machine's.
 provide_from_conda() {
   local prefix=$toolchain/$1 packages=("${@:2}") program
   if [[ $(cat "$prefix/installed.txt" 2>/dev/null) != "${packages[*]}" ]]; then
@@ -196,7 +196,7 @@ provide_from_conda() {
   export PATH=$PATH:$prefix/bin
 }
 
-provide_web_tools() { provide_from_conda wasm32 emscripten=4.0.9 actionlint; }
+provide_web_tools() { provide_from_conda wasm32 emscripten=4.0.9; }
 
 # build TARGET [CMAKE_OPTION...]. The variables under diagnosis are kept away from the compiler.
 build() (

@@ -46,6 +46,16 @@ void suggest_giving_way(const std::vector<Constraint>& clash, const Catalog& cat
   }
 }
 
+// The catalog lists only some of the builds for other platforms, and another may do.
+void leave_open(const Catalog& catalog, const Strings& demands, Advice& advice) {
+  const bool is_windows = catalog.os == Os::windows;
+  advice.verdict = Verdict::unknown;
+  advice.headline = formatted("no {} build in the catalog suits {}",
+                              is_windows ? "Windows" : name_in(cpu_names, catalog.cpu), listed(demands));
+  advice.not_checked.push_back({is_windows ? "builds that the catalog lacks, and those for WSL" : "older builds",
+                                "install one, then run: gpuvet check", true});
+}
+
 }  // namespace
 
 void report_clash(const Strings& demands, Advice& advice) {
@@ -60,16 +70,7 @@ void refuse(const Catalog& catalog, const Stack& stack, const std::vector<Constr
   Strings demands;
   for (const Constraint& constraint : clash) demands.push_back(constraint.text);
   report_clash(demands, advice);
-  if (catalog.cpu != Cpu::x86_64 || catalog.os == Os::windows) {
-    // It lists only the recent builds for other platforms, and another may do.
-    advice.verdict = Verdict::unknown;
-    advice.headline =
-        formatted("no {} build in the catalog suits {}",
-                  catalog.os == Os::windows ? "Windows" : name_in(cpu_names, catalog.cpu), listed(demands));
-    advice.not_checked.push_back(
-        {catalog.os == Os::windows ? "builds that the catalog lacks, and those for WSL" : "older builds",
-         "install one, then run: gpuvet check", true});
-  }
+  if (catalog.cpu != Cpu::x86_64 || catalog.os == Os::windows) leave_open(catalog, demands, advice);
   Findings of_machine;
   check_driver_suits_gpus(stack, catalog, of_machine);
   advice.findings = of_machine.list;

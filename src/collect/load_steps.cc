@@ -89,18 +89,24 @@ std::vector<Strings> repetitions(FileSystem& files, const LoadRule& rule, const 
   return rule.each.empty() ? each : rule.each.all_in(source);
 }
 
+Variables placeholders_for(const Build& build, const Catalog& catalog, bool is_windows) {
+  Variables values = build.cuda ? cuda_placeholders(catalog, build.cuda->version) : Variables();
+  if (build.cudnn) values["cudnn"] = build.cudnn->version.first(1).str();
+  if (!is_windows) return values;
+  for (const Component& component : catalog.components) {
+    if (const std::string suffix = value_of(values, "so:" + component.id); !suffix.empty())
+      values["dll:" + component.id] = dll_name_of(component.files.front() + ".so." + suffix, catalog);
+  }
+  return values;
+}
+
 }  // namespace
 
 std::vector<LoadStep> load_steps(FileInventory& inventory, const Framework& framework,
                                  const Installation& installation) {
   const Build& build = installation.build;
-  Variables values = build.cuda ? cuda_placeholders(inventory.catalog(), build.cuda->version) : Variables();
-  if (build.cudnn) values["cudnn"] = build.cudnn->version.first(1).str();
   const bool is_windows = inventory.windows() != nullptr;
-  for (const Component& component : is_windows ? inventory.catalog().components : std::vector<Component>()) {
-    if (const std::string suffix = value_of(values, "so:" + component.id); !suffix.empty())
-      values["dll:" + component.id] = dll_name_of(component.files.front() + ".so." + suffix, inventory.catalog());
-  }
+  Variables values = placeholders_for(build, inventory.catalog(), is_windows);
   std::vector<LoadStep> steps;
   const Version newest = {999};  // A release that cannot be read is taken for a recent one.
   Variables sources;

@@ -22,7 +22,7 @@ std::string as_spelt_on_disk(FileSystem& files, const std::string& path) {
 
 std::string windows_folder_in(FileSystem& files, const std::string& drive) {
   for (const char* name : {"Windows", "windows", "WINDOWS"}) {
-    const std::string folder = path_in(drive, name);
+    std::string folder = path_in(drive, name);
     if (files.is_folder(folder) && files.is_folder(as_spelt_on_disk(files, folder + "/System32"))) return folder;
   }
   return "";

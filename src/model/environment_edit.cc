@@ -75,8 +75,8 @@ Actions EnvironmentEdit::actions_for(const Variables& before) const {
   if (os != Os::windows) return actions;
   // A whole PATH is long, and may be that of another system.
   if (adds_dll_directories) return run_program({"gpuvet", "fix", "--apply"});
-  for (auto folder = added_folders.rbegin(); folder != added_folders.rend(); ++folder)
-    actions.emplace_back(PrependFolder{"PATH", *folder});
+  for (const std::string& folder : Strings(added_folders.rbegin(), added_folders.rend()))
+    actions.emplace_back(PrependFolder{"PATH", folder});
   return actions;
 }
 

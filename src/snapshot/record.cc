@@ -148,6 +148,14 @@ class Recorder {
     return record_.files.size() - 1;
   }
 
+  // Those on PATH are among the target's `system_folders`.
+  void add_folders_of_windows() {
+    for (const Strings& folders :
+         {record_.system.default_folders, scenario_->dll_folders, Strings{scenario_->working_folder}}) {
+      for (const std::string& folder : folders) add_folder(folder);
+    }
+  }
+
   void start() {
     const Target& target = inventory_->target();
     for (const Strings& folders : {target.own_folders, target.system_folders, Strings{record_.system.compat_folder}}) {
@@ -155,12 +163,7 @@ class Recorder {
     }
     note_relative(value_of(scenario_->variables, "LD_LIBRARY_PATH"));
     add_folders_searched_by(nullptr);
-    if (is_windows()) {
-      for (const Strings& folders :
-           {record_.system.default_folders, scenario_->dll_folders, Strings{scenario_->working_folder}}) {
-        for (const std::string& folder : folders) add_folder(folder);
-      }
-    }
+    if (is_windows()) add_folders_of_windows();
     Strings preloads = words(value_of(scenario_->variables, "LD_PRELOAD"), " :");
     append(preloads, record_.system.preloads);
     for (const Preloads& each : scenario_->preloads) append(preloads, each.paths);

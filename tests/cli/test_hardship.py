@@ -105,7 +105,7 @@ def on_a_full_disk(folder, free_pages, *command, env):
 def test_a_fix_on_a_full_disk_leaves_nothing_half_done(venv, free_pages):
     result = on_a_full_disk(venv, free_pages, "fix", venv, "--apply", "--yes", *A100, env=shadowing(venv))
     assert (result.returncode, result.stdout) == (2, "")
-    assert "No space left" in result.stderr
+    assert "no space left" in result.stderr
 
 
 @pytest.mark.parametrize("free_pages", [0, 2, 5, 8])
