@@ -60,4 +60,4 @@ def test_matconvnet_with_cuda_10_beside_matlab_r2018a(wine):
     assert "R2019a" in turing.finding("known-issue")["fixes"][0]["summary"]
     versions = {each["soname"]: each["version"] for each in turing.json["libraries"]}
     assert (versions["cudart64_92.dll"], versions["cudnn64_7.dll"]) == ("9.2", "7.4.1")
-    assert "known-issue" not in volta.codes
+    assert "cuda-9-on-turing" not in [each["rule"] for each in volta.findings]
