@@ -126,6 +126,18 @@ class ZstdDecoder final : public StreamDecoder {
 
 }  // namespace
 
+std::string packed_if_shorter(std::string_view bytes) {
+  constexpr std::size_t least_worth_packing = 512;
+  if (bytes.size() < least_worth_packing) return std::string(bytes);
+  std::string packed(bytes.size() - 1, '\0');
+  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1);
+  return ZSTD_isError(size) != 0 ? std::string(bytes) : packed.substr(0, size);
+}
+
+bool unpack(std::string_view packed, std::span<char> into) {
+  return ZSTD_decompress(into.data(), into.size(), packed.data(), packed.size()) == into.size();
+}
+
 std::unique_ptr<StreamDecoder> gzip_decoder() { return std::make_unique<GzipDecoder>(); }
 
 std::unique_ptr<StreamDecoder> zstd_decoder() { return std::make_unique<ZstdDecoder>(); }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace gpuvet {
@@ -27,6 +28,11 @@ class StreamDecoder {
   /// Only for a state that this decoder saved.
   virtual void restore(const State& state) = 0;
 };
+
+/// Compresses bytes that are kept in memory, or copies them where that gains nothing.
+std::string packed_if_shorter(std::string_view bytes);
+/// False unless that fills `into` exactly.
+bool unpack(std::string_view packed, std::span<char> into);
 
 std::unique_ptr<StreamDecoder> gzip_decoder();
 std::unique_ptr<StreamDecoder> zstd_decoder();

@@ -1,21 +1,10 @@
 #include "image/kept_bytes.h"
 
-#include <zstd.h>
-
 #include <algorithm>
 
+#include "image/decoder.h"
+
 namespace gpuvet {
-namespace {
-
-std::string packed_if_shorter(std::string_view bytes) {
-  constexpr std::size_t least_worth_packing = 512;
-  if (bytes.size() < least_worth_packing) return std::string(bytes);
-  std::string packed(bytes.size() - 1, '\0');
-  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1);
-  return ZSTD_isError(size) != 0 ? std::string(bytes) : packed.substr(0, size);
-}
-
-}  // namespace
 
 std::size_t KeptBytes::add(std::uint64_t offset, std::string_view bytes, std::size_t room) {
   constexpr std::size_t overhead = 100;
@@ -45,7 +34,7 @@ std::size_t KeptBytes::read(std::uint64_t offset, std::span<char> into) {
   if (unpacked_piece_ != &piece) {
     unpacked_piece_ = nullptr;
     unpacked_.resize(piece.size);
-    if (ZSTD_decompress(unpacked_.data(), piece.size, piece.stored.data(), piece.stored.size()) != piece.size) return 0;
+    if (!unpack(piece.stored, unpacked_)) return 0;
     unpacked_piece_ = &piece;
   }
   return unpacked_.copy(into.data(), into.size(), offset - start);

@@ -24,6 +24,8 @@ void each_tar_entry(const File& /*file*/, TarEndMark /*end_mark*/, const std::fu
   refuse_archive();
 }
 
+std::string packed_if_shorter(std::string_view /*bytes*/) { refuse_archive(); }
+bool unpack(std::string_view /*packed*/, std::span<char> /*into*/) { refuse_archive(); }
 std::unique_ptr<StreamDecoder> gzip_decoder() { refuse_archive(); }
 std::unique_ptr<StreamDecoder> zstd_decoder() { refuse_archive(); }
 
