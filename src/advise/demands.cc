@@ -25,6 +25,7 @@ class DemandReader {
       requested.is_constraint ? limits.push_back(&requested) : take(requested);
     }
     for (const Requested* limit : limits) take_limit(*limit);
+    note_unnamed_frameworks();
     forget_mixed_cudas();
     for (const Index& index : requirements_->indexes) take_index(index);
     if (!torch_indexes_.empty()) demands_.constraints.push_back(constraint_of_indexes(torch_indexes_));
@@ -65,6 +66,16 @@ class DemandReader {
              return each.id != "cudnn" && !each.pip.empty() &&
                     without_cuda_suffix(name) == without_cuda_suffix(wheel_name(each, Version{12}));
            });
+  }
+
+  void note_unnamed_frameworks() {
+    const Document runs_on = built_in_files("advise.toml").front().parse()["runs_on"];
+    for (const std::string& name : runs_on.keys()) {
+      const std::string& framework = runs_on[name].text();
+      if (names_.contains(name) && !names_.contains(framework))
+        cannot_check(formatted("{}: it runs on {}, which needs a CUDA of its own", name, framework),
+                     formatted("add {} to the requirements", framework));
+    }
   }
 
   // As spacy[cuda11x], cuml-cu12 and faiss-gpu do.

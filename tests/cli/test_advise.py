@@ -337,3 +337,10 @@ def test_a_python_that_the_file_rules_out_is_a_clash(tmp_path, name, text, deman
 def test_a_requirement_that_is_replaced_is_named(asked):
     result = gpuvet("advise", asked, "--gpu", "a100", "--driver", "580", "--python", "3.11")
     assert f"in place of {asked}." in " ".join(result.stdout.split())
+
+
+def test_a_package_that_runs_on_an_unnamed_framework():
+    alone = advise("faster-whisper", "torch", gpu="t4")
+    assert alone["verdict"] == "unknown"
+    assert "add ctranslate2" in alone["not_checked"][0]["next_step"]
+    assert "runs on ctranslate2" not in str(advise("faster-whisper", "torch", "ctranslate2", gpu="t4"))
