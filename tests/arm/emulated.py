@@ -1,29 +1,40 @@
-"""Runs a command where the aarch64 program can be started like any other, through qemu-user.
+"""Runs a command where aarch64 programs can be started like any other, through qemu-user.
 
-Usage: emulated.py PROGRAM FOLDER -- COMMAND...   FOLDER is made, and can then serve as GPUVET_BUILD.
+Usage: emulated.py [--system FOLDER] COMMAND...
+
+With --system, the aarch64 programs and libraries in FOLDER lie over those of /usr. The shell, the loader, ldconfig and
+Python are then those of an Arm machine, while the compilers still run at full speed.
 """
 
+import argparse
 import os
+import shlex
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-LIBRARIES = "/usr/aarch64-linux-gnu/lib"
 # An ELF file for machine 0xb7, as the kernel's binfmt_misc is told.
 RULE = rf":aarch64:M:18:\xb7\x00::{shutil.which('qemu-aarch64')}:F"
-REGISTER = 'mount -t binfmt_misc none /proc/sys/fs/binfmt_misc && printf %s "$0" >/proc/sys/fs/binfmt_misc/register'
 
 
-def main(program: str, folder: str, _: str, *command: str) -> None:
-    Path(folder).mkdir(parents=True)
-    # The tests clear the environment, so the copy has to find the C library for aarch64 by itself.
-    copy = shutil.copy(program, folder)
-    subprocess.run(["patchelf", "--set-interpreter", f"{LIBRARIES}/ld-linux-aarch64.so.1", copy], check=True)
-    subprocess.run(["patchelf", "--force-rpath", "--set-rpath", LIBRARIES, copy], check=True)
-    # In a user namespace, so that the rule holds for this command only.
-    os.execvp("unshare", ["unshare", "-rm", "sh", "-c", f'{REGISTER} && exec "$@"', RULE, *command])
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--system")
+    parser.add_argument("command", nargs=argparse.REMAINDER)
+    options = parser.parse_args()
+    steps = [
+        "mount -t binfmt_misc none /proc/sys/fs/binfmt_misc",
+        f"printf %s {shlex.quote(RULE)} >/proc/sys/fs/binfmt_misc/register",
+    ]
+    if options.system:
+        system = shlex.quote(options.system)
+        steps += [
+            f"mount -t overlay -o lowerdir={system}/usr:/usr none /usr",
+            f"mount -t overlay -o lowerdir={system}/etc:/etc none /etc",
+            f"ldconfig -X -f /etc/ld.so.conf.d/aarch64-linux-gnu.conf -C {system}/ld.so.cache",
+            f"mount --bind {system}/ld.so.cache /etc/ld.so.cache",
+        ]
+    # In a user namespace, so that all this holds for this command only.
+    os.execvp("unshare", ["unshare", "-rm", "sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh", *options.command])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -3,6 +3,7 @@
 Usage: python3 tests/install/build_folder.py UNPACKED_TARBALL FOLDER, and then GPUVET_BUILD=FOLDER pytest tests/cli
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ TESTS = Path(__file__).resolve().parents[1]
 
 
 def compile_with(*arguments: str | Path) -> None:
-    subprocess.run(["g++", "-std=c++20", "-fPIC", *arguments], check=True)
+    subprocess.run([os.environ.get("CXX", "g++"), "-std=c++20", "-fPIC", *arguments], check=True)
 
 
 def lay_out(release: Path, folder: Path) -> None:
