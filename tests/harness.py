@@ -41,14 +41,17 @@ def gpuvet(*arguments, **options):
     return run([GPUVET, *arguments], **options)
 
 
-def gpuvet_json(*arguments, **options):
-    result = gpuvet(*arguments, "--format", "json", **options)
+def valid_json(result):
     assert result.stdout, result.stderr
     document = json.loads(result.stdout)
     SCHEMA.validate(document)
     if "verdict" in document:
         assert result.returncode == EXIT[document["verdict"]]
     return document
+
+
+def gpuvet_json(*arguments, **options):
+    return valid_json(gpuvet(*arguments, "--format", "json", **options))
 
 
 class Report:

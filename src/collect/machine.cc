@@ -119,7 +119,7 @@ void complete_from_catalog(FileInventory& inventory, std::vector<Gpu>& gpus) {
 // NVML is all that tells of the GPUs there. Drivers before 2019 put it into Program Files.
 Machine read_windows_machine(FileInventory& inventory, const Variables& variables, const AskNvml& ask_nvml) {
   const auto folder = [&](const char* variable, const char* usual) {
-    return variables.contains(variable) ? replaced(variables.at(variable), "\\", "/") : usual;
+    return variables.contains(variable) ? from_windows(variables.at(variable)) : usual;
   };
   const std::string system = path_in(folder("SYSTEMROOT", "C:/Windows"), "System32");
   Machine machine = {.kind = MachineKind::windows};

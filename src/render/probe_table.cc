@@ -8,10 +8,8 @@ namespace {
 std::string cell_of(const OperationResult& result) {
   if (result.gflops >= 1000) return formatted("{:.1f} TFLOP/s", static_cast<double>(result.gflops) / 1000);
   if (result.gflops > 0) return formatted("{} GFLOP/s", result.gflops);
-  std::string word = replaced(name_of(result.ending), "-", " ");
-  if (result.is_fault())
-    std::transform(word.begin(), word.end(), word.begin(), [](unsigned char c) { return std::toupper(c); });
-  return word;
+  const std::string word = replaced(name_of(result.ending), "-", " ");
+  return result.is_fault() ? uppered(word) : word;
 }
 
 // An operation that has a row for two precisions, and was run in neither.

@@ -2,14 +2,13 @@
 
 import functools
 import hashlib
-import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import EXIT, ROOT, SCHEMA, Report
+from harness import ROOT, Report, valid_json
 
 CACHE = Path(os.environ.get("GPUVET_TEST_CACHE", Path.home() / ".cache/gpuvet-tests")).resolve()
 DIST = Path(os.environ.get("GPUVET_WINDOWS_DIST", ROOT / "dist/windows-x86_64"))
@@ -79,13 +78,7 @@ class Wine:
         return self.run(EXE, *arguments, **options)
 
     def gpuvet_json(self, *arguments, **options):
-        result = self.gpuvet(*arguments, "--format", "json", **options)
-        assert result.stdout, result.stderr
-        document = json.loads(result.stdout)
-        SCHEMA.validate(document)
-        if "verdict" in document:
-            assert result.returncode == EXIT[document["verdict"]]
-        return document
+        return valid_json(self.gpuvet(*arguments, "--format", "json", **options))
 
     def check(self, *arguments, **options):
         return Report(self.gpuvet_json("check", *arguments, **options))
