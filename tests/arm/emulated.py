@@ -28,9 +28,8 @@ def main():
         system = shlex.quote(options.system)
         steps += [
             f"mount -t overlay -o lowerdir={system}/usr:/usr none /usr",
+            f"ldconfig -X -f {system}/etc/ld.so.conf.d/aarch64-linux-gnu.conf -C {system}/etc/ld.so.cache",
             f"mount -t overlay -o lowerdir={system}/etc:/etc none /etc",
-            f"ldconfig -X -f /etc/ld.so.conf.d/aarch64-linux-gnu.conf -C {system}/ld.so.cache",
-            f"mount --bind {system}/ld.so.cache /etc/ld.so.cache",
         ]
     # In a user namespace, so that all this holds for this command only.
     os.execvp("unshare", ["unshare", "-rm", "sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh", *options.command])
