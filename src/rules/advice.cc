@@ -15,8 +15,8 @@ Fix general(std::string summary) {
   return fix;
 }
 
-// "CUDA 12.8 or later", from the toolkits that know the GPUs and that the driver runs; nothing if there are none.
-std::optional<std::string> usable_toolkits(const RuleInput& input) {
+// Those that know the GPUs and that the driver runs, oldest first.
+std::vector<Version> usable_toolkits(const RuleInput& input) {
   std::vector<Version> usable;
   const std::optional<Version> offered = input.driver().cuda;
   std::vector<const Architecture*> rows;
@@ -28,11 +28,22 @@ std::optional<std::string> usable_toolkits(const RuleInput& input) {
     });
     if (!misses_a_gpu && (!offered || is_at_most(toolkit.version, *offered))) usable.push_back(toolkit.version);
   }
-  if (usable.empty()) return std::nullopt;
-  if (usable.back() == input.catalog().toolkits.back().version) return formatted("CUDA {} or later", usable.front());
-  if (usable.front() == input.catalog().toolkits.front().version) return formatted("CUDA {} or earlier", usable.back());
+  return usable;
+}
+
+std::string toolkits_in_words(const std::vector<Version>& usable, const Catalog& catalog) {
+  if (usable.back() == catalog.toolkits.back().version) return formatted("CUDA {} or later", usable.front());
+  if (usable.front() == catalog.toolkits.front().version) return formatted("CUDA {} or earlier", usable.back());
   return usable.size() == 1 ? formatted("CUDA {}", usable.front())
                             : formatted("CUDA {} to {}", usable.front(), usable.back());
+}
+
+std::optional<Version> newest_cuda_of_releases(const RuleInput& input) {
+  std::optional<Version> newest;
+  for (const Release& release : *input.catalog().releases) {
+    if (release.framework == input.build().id && (!newest || is_newer(release.cuda, *newest))) newest = release.cuda;
+  }
+  return newest;
 }
 
 std::string components_in_words(const RuleInput& input, const Strings& components, std::optional<Version> cuda) {
@@ -67,17 +78,23 @@ std::vector<Fix> use_another_build(const RuleInput& input) {
   if (input.machine().kind == MachineKind::jetson && !is_own_code && runs_server_builds(input.machine()) != true)
     return {general(
         formatted("use a build of {} that is made for {}", input.build().name, jetpack_in_words(input.machine())))};
-  const std::optional<std::string> toolkits = usable_toolkits(input);
-  if (!toolkits) return {};
-  if (input.build().kind == Build::Kind::install) return {{"use " + *toolkits}};
+  const std::vector<Version> usable = usable_toolkits(input);
+  if (usable.empty()) return {};
+  const std::string toolkits = toolkits_in_words(usable, input.catalog());
+  if (input.build().kind == Build::Kind::install) return {{"use " + toolkits}};
   std::string targets;
   for (const Gpu* gpu : input.gpus())
     targets += formatted(" -gencode arch=compute_{0},code=sm_{0}", gpu->capability->number);
   if (is_own_code) {
-    return {{.summary = formatted("rebuild it with {}{}", *toolkits, targets.empty() ? "" : ", giving nvcc" + targets),
+    return {{.summary = formatted("rebuild it with {}{}", toolkits, targets.empty() ? "" : ", giving nvcc" + targets),
              .is_for_builder = true}};
   }
-  return {general(formatted("install a build of {} for {}{}", input.build().name, *toolkits,
+  if (const std::optional<Version> newest = newest_cuda_of_releases(input);
+      newest && is_older(*newest, usable.front())) {
+    return {general(formatted("build {} from source with {}; the releases that gpuvet knows end at CUDA {}",
+                              input.build().name, toolkits, *newest))};
+  }
+  return {general(formatted("install a build of {} for {}{}", input.build().name, toolkits,
                             targets.empty() ? "" : " that has code for this GPU"))};
 }
 

@@ -161,3 +161,11 @@ def test_gradles_lock_file_and_cache(tmp_path):
     native_jar(cache / "nd4j-cuda-11.6-1-linux-x86_64.jar")
     native_jar(cache / "nd4j-cuda-11.6-1-linux-x86_64-compat.jar", "linux-x86_64-compat", "sm_35")
     assert check_at(tmp_path, project).verdict == "ok"
+
+
+def test_no_fix_names_a_build_that_was_never_released(tmp_path):
+    jar = native_jar(tmp_path / "nd4j-cuda-11.6-1.0.0-M2.1-linux-x86_64.jar")
+    report = check(jar.parent, "--gpu", "rtx5090", "--driver", "580")
+    assert [fix["summary"] for fix in report.finding("gpu-too-new")["fixes"]] == [
+        "build DL4J from source with CUDA 12.8 to 13.0; the releases that gpuvet knows end at CUDA 11.6"
+    ]
