@@ -99,9 +99,8 @@ class BuildSearch {
       return false;
     const bool is_fixed = candidate.recipe == nullptr || candidate.recipe->brings == Recipe::Brings::pins;
     const Workload planned = candidate.workload(is_fixed ? candidate.release->cudnn : std::nullopt);
-    return !any(judge_workload({stack, planned, input_.catalog()}).list, [&](const Finding& each) {
-      return each.severity == Severity::error || (each.severity == Severity::warning && least_ == Improvement::full);
-    });
+    return !has_fault({stack, planned, input_.catalog()},
+                      least_ == Improvement::full ? Severity::warning : Severity::error);
   }
 
   // The framework, its variants and its companions: all that the new build replaces.
@@ -122,16 +121,19 @@ class BuildSearch {
     const MarkerEnvironment markers =
         stack.platform.markers(stack.environment ? stack.environment->version : std::nullopt);
     return find_first(simulator_->source().pins(), [&](const Pin& pin) {
-      const std::optional<bool> applies = pin.requirement.applies(markers);
-      if (pin.is_optional || applies == false || contains(own, pin.by.name)) return false;
-      if (applies == true && !candidate.goes_with(pin.requirement)) return true;
-      const std::string& name = pin.requirement.name;
-      if (name == framework_->module || name == candidate.recipe->conda || matches_any(framework_->packages, name))
-        return !pin.requirement.allows(candidate.tagged(true));
-      const std::optional<std::string> companion =
-          contains(own, name) ? candidate.companion(input_.catalog(), name) : std::nullopt;
-      return companion && !pin.requirement.allows(*companion);
+      if (pin.is_optional || contains(own, pin.by.name)) return false;
+      if (!candidate.goes_with(pin.requirement) && pin.requirement.applies(markers) == true) return true;
+      return !allows(pin, candidate, own) && pin.requirement.applies(markers) != false;
     });
+  }
+
+  [[nodiscard]] bool allows(const Pin& pin, const BuildCandidate& candidate, const Strings& own) const {
+    const std::string& name = pin.requirement.name;
+    if (name == framework_->module || name == candidate.recipe->conda || matches_any(framework_->packages, name))
+      return pin.requirement.allows(candidate.tagged(true));
+    const std::optional<std::string> companion =
+        contains(own, name) ? candidate.companion(input_.catalog(), name) : std::nullopt;
+    return !companion || pin.requirement.allows(*companion);
   }
 
   // A package that is built for another CUDA major will not load beside it, so the user would gain nothing.

@@ -160,6 +160,17 @@ Findings judge_workload(const RuleInput& input) {
   return findings;
 }
 
+bool has_fault(const RuleInput& input, Severity least) {
+  const auto is_grave = [&](const Finding& each) { return each.severity >= least; };
+  for (const auto rule : {check_driver_floor, check_own_gpu_code}) {
+    Findings findings;
+    if (input.workload().uses_gpu()) rule(input, findings);
+    soften_for_working_gpus(input, findings);
+    if (any(findings.list, [&](const Finding& each) { return is_grave(each) && !each.is_for_extra; })) return true;
+  }
+  return any(judge_workload(input).list, is_grave);
+}
+
 Findings judge(const Stack& stack, const Catalog& catalog) {
   Findings all;
   all.not_checked = stack.unknowns;

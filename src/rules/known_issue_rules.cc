@@ -23,14 +23,31 @@ std::optional<Version> version_named(const RuleInput& input, const std::string& 
   return library->identity.version->version;
 }
 
-// The versions that the row names, if all of them are known and in range.
-std::optional<Variables> match(const RuleInput& input, const KnownIssue& issue, const Gpu* gpu) {
-  Variables values = {{"name", input.build().label()}};
-  for (const auto& [name, range] : issue.when) {
-    const std::optional<Version> version = version_named(input, name, gpu);
-    if (!version || !range.surely_holds(*version)) return std::nullopt;
-    values[name] = version->str();
+// Each is worked out once, since every row asks for the same few, and for every fix that is tried.
+class NamedVersions {
+ public:
+  explicit NamedVersions(const RuleInput& input) : input_(&input) {}
+
+  const std::optional<Version>& of(const std::string& name, const Gpu* gpu) {
+    const auto [known, is_new] = known_.try_emplace({name, name == "gpu" ? gpu : nullptr});
+    if (is_new) known->second = version_named(*input_, name, gpu);
+    return known->second;
   }
+
+ private:
+  const RuleInput* input_;
+  std::map<std::pair<std::string_view, const Gpu*>, std::optional<Version>> known_;
+};
+
+// The versions that the row names, if all of them are known and in range.
+std::optional<Variables> match(const RuleInput& input, const KnownIssue& issue, const Gpu* gpu,
+                               NamedVersions& versions) {
+  for (const auto& [name, range] : issue.when) {
+    const std::optional<Version>& version = versions.of(name, gpu);
+    if (!version || !range.surely_holds(*version)) return std::nullopt;
+  }
+  Variables values = {{"name", input.build().label()}};
+  for (const auto& [name, range] : issue.when) values[name] = versions.of(name, gpu).value().str();
   if (gpu != nullptr) values["gpu"] = gpu->name;
   const auto is_this_gpu = [&](const std::string& name) {
     return gpu != nullptr && describes_gpu(input.catalog(), name, *gpu);
@@ -66,12 +83,13 @@ void check_known_issues(const RuleInput& input, Findings& findings) {
                                      [](const Gpu& gpu) { return gpu.visible; });
   std::vector<const Gpu*> gpus = input.gpus();
   gpus.push_back(nullptr);
+  NamedVersions versions(input);
   for (const KnownIssue& issue : input.catalog().known_issues) {
     if ((!issue.framework.empty() && issue.framework != input.build().id) || (issue.several_gpus && visible < 2))
       continue;
     if (issue.only_in_probe && input.workload().probed.results.empty()) continue;
     for (const Gpu* gpu : gpus) {
-      const std::optional<Variables> values = match(input, issue, gpu);
+      const std::optional<Variables> values = match(input, issue, gpu, versions);
       if (!values) continue;
       report(input, issue, *values, findings);
       break;

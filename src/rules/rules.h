@@ -62,6 +62,8 @@ void add_framework_remarks(const RuleInput& input, Findings& findings);
 
 /// Every rule about one workload.
 Findings judge_workload(const RuleInput& input);
+/// Whether `judge_workload` would find something at least that grave, which for most unsuitable builds is quick to see.
+bool has_fault(const RuleInput& input, Severity least);
 /// Every rule, on every workload.
 Findings judge(const Stack& stack, const Catalog& catalog);
 
