@@ -28,7 +28,7 @@ class Adviser {
       stack_.environment = venv.environment;
       make_venv_ = std::move(venv.actions);
     }
-    advice_.catalog_date = catalog.date;
+    advice_.catalog.date = catalog.date;
     advice_.shell = usual_shell_of(stack_.platform);
     advice_.table = stack_table(stack_, catalog);
     if (const std::optional<Version>& python = stack_.environment->version)

@@ -71,15 +71,6 @@ void add_installed(Session& session, const std::string& python, RequirementSet& 
   }
 }
 
-std::optional<int> age_in_days(const std::string& date, const Host& host) {
-  const std::optional<Version> fields = Version::parse(replaced(date, "-", "."));
-  const std::optional<std::chrono::sys_days> today = host.today();
-  if (!fields || !today) return std::nullopt;
-  const std::chrono::year_month_day day = std::chrono::year((*fields)[0]) / (*fields)[1] / (*fields)[2];
-  if (!day.ok() || *today < day) return std::nullopt;
-  return (*today - std::chrono::sys_days(day)).count();
-}
-
 }  // namespace
 
 Advice advise(const AdviseRequest& request, const Context& context) {
@@ -107,7 +98,7 @@ Advice advise(const AdviseRequest& request, const Context& context) {
   if (is_windows && stack.machine.driver.assumed) stack.machine.kind = MachineKind::windows;
   Advice advice = is_windows ? advise(requirements, stack, with_windows_builds(session.catalog()))
                              : advise(requirements, stack, session.catalog().for_processor(stack.platform.cpu));
-  advice.catalog_age = age_in_days(advice.catalog_date, *context.host);
+  advice.catalog.days = context.host->days_since(advice.catalog.date);
   return advice;
 }
 

@@ -4,9 +4,9 @@
 #include "loader/why.h"
 
 namespace gpuvet {
+namespace {
 
-Report check(const CheckRequest& request, const Context& context) {
-  if (request.pid != 0) return check_process(request, context);
+Report check_target(const CheckRequest& request, const Context& context) {
   const auto session = std::make_shared<Session>(request, context);
   if (const std::optional<Project> project = open_project(*session)) return judge_project(*project, *session);
   if (!session->context().image->prefers_one_thread) session->file_inventory().read_with(context.host);
@@ -15,6 +15,14 @@ Report check(const CheckRequest& request, const Context& context) {
   session->file_inventory().read_with(nullptr);
   require_undamaged_image(session->context());
   if (context.keep) context.keep(session);
+  return report;
+}
+
+}  // namespace
+
+Report check(const CheckRequest& request, const Context& context) {
+  Report report = request.pid != 0 ? check_process(request, context) : check_target(request, context);
+  if (report.catalog) report.catalog->days = context.host->days_since(report.catalog->date);
   return report;
 }
 

@@ -45,6 +45,9 @@ class Host : public Threads {
   [[nodiscard]] virtual Owner owner() const { return {}; }
   [[nodiscard]] virtual std::optional<std::chrono::sys_days> today() const { return std::nullopt; }
 
+  /// Nothing without a calendar, or unless `date` is a past day such as 2026-12-29.
+  [[nodiscard]] std::optional<int> days_since(const std::string& date) const;
+
   /// Opens what a FileTree cannot: a pipe, or standard input for "-". The result gives the next piece each time, and
   /// an empty one at the end. It is empty itself if this host has no streams. Both throw Error, without the path.
   [[nodiscard]] virtual std::function<std::string()> open_stream(const std::string& /*path*/) const { return nullptr; }

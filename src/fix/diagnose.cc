@@ -50,6 +50,7 @@ Report diagnose(const Stack& from_text, const Catalog& catalog) {
   TextStackSource source(from_text);
   add_fixes(FixSimulator(source, catalog), report.findings);
   fit_to_setting(report);
+  note_catalog_age(catalog, report);
   return report;
 }
 

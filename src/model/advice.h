@@ -24,8 +24,7 @@ struct Advice {
   Strings remarks;
   std::vector<Finding> findings;
   std::vector<NotChecked> not_checked;
-  std::string catalog_date;
-  std::optional<int> catalog_age;  ///< In days, where the host has a calendar.
+  CatalogAge catalog;
   Shell shell = Shell::posix;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/catalog_age.h"
 #include "model/finding.h"
 #include "model/stack.h"
 
@@ -50,7 +51,8 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<NotChecked> not_checked;
   std::vector<PackageResult> packages;
-  bool is_verbose = false;  ///< The user asked for every detail.
+  std::optional<CatalogAge> catalog;  ///< Set if a newer catalog might give another answer.
+  bool is_verbose = false;            ///< The user asked for every detail.
   std::optional<Shell> chosen_shell;
 
   /// The shell that its commands are written for.

@@ -195,6 +195,7 @@ Document report_json(const Report& report) {
                       .set("libraries", libraries_of(report.stack));
   if (report.stack.basis != Basis::text)
     json.set("gpu_packages", array_of(report.packages, [](const PackageResult& each) { return json_of(each); }));
+  if (report.catalog) json.set("catalog_date", report.catalog->date);
   if (const Document probes = probes_of(report.stack); !probes.items().empty()) json.set("probes", probes);
   if (report.stack.basis == Basis::text) {
     Document facts = Document::table();

@@ -40,7 +40,7 @@ std::string as_json(const Advice& advice) {
                             .set("commands", array_of(advice.commands, command_of))
                             .set("clash", advice.clash)
                             .set("remarks", advice.remarks)
-                            .set("catalog_date", advice.catalog_date));
+                            .set("catalog_date", advice.catalog.date));
 }
 
 }  // namespace gpuvet

@@ -29,10 +29,6 @@ void print_paths(const Strings& paths, Terminal& out) {
   if (paths.size() > most_shown) out.put(formatted("  and {} more", paths.size() - most_shown)).end_line();
 }
 
-std::string age_of(const std::optional<int>& days) {
-  return days ? formatted(" ({} day{} old)", *days, *days == 1 ? "" : "s") : "";
-}
-
 }  // namespace
 
 std::string as_text(const Plan& plan, bool colour) {
@@ -90,8 +86,7 @@ std::string as_text(const Advice& advice, bool colour) {
   print_verdict(advice.verdict, advice.headline, out);
   std::vector<Strings> rows;
   for (const StackRow& row : advice.table) rows.push_back({row.layer, row.value, row.origin});
-  rows.push_back(
-      {"Catalog", advice.catalog_date + age_of(advice.catalog_age), "no network was used; later releases are unknown"});
+  rows.push_back({"Catalog", text_of(advice.catalog), "no network was used; later releases are unknown"});
   out.end_line().table(rows);
   if (!advice.commands.empty()) out.end_line();
   for (const Actions& line : advice.commands)

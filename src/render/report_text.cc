@@ -92,6 +92,7 @@ std::vector<Strings> stack_rows(const Report& report) {
     rows.push_back(
         {"Checked", stack.target.empty() ? stack.description : formatted("{} ({})", stack.target, stack.description)});
   }
+  if (report.catalog) rows.push_back({"Catalog", text_of(*report.catalog), "later releases are unknown"});
   for (Strings& row : rows) row.resize(3);
   return rows;
 }

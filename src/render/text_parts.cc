@@ -63,6 +63,10 @@ std::string line_of(const NotChecked& item) {
   return item.what + (item.next_step.empty() ? "" : "; " + item.next_step);
 }
 
+std::string text_of(const CatalogAge& age) {
+  return age.date + (age.days ? formatted(" ({} day{} old)", *age.days, *age.days == 1 ? "" : "s") : "");
+}
+
 std::string summary_of(const Fix& fix, Shell shell) {
   Strings remarks;
   if (shell == Shell::posix && fix.needs_root) remarks.emplace_back("needs root");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/catalog_age.h"
 #include "model/finding.h"
 #include "render/terminal.h"
 
@@ -10,6 +11,8 @@ Ink ink_of(Verdict verdict);
 /// Its summary, and how sure it is.
 std::string heading_of(const Finding& finding);
 std::string line_of(const NotChecked& item);
+/// "2026-12-29 (3 days old)"
+std::string text_of(const CatalogAge& age);
 
 void print_verdict(Verdict verdict, const std::string& headline, Terminal& out);
 /// The command and the administrator's message, below a line that has the summary.

@@ -180,7 +180,30 @@ std::string headline_of(const Report& report) {
                      : "nothing here was seen to use a GPU";
 }
 
+// Whether the answer rests on the catalog's lists of releases, or on a GPU or driver that is newer than all its rows.
+bool ages_with_catalog(const Report& report, const Catalog& catalog) {
+  const Stack& stack = report.stack;
+  const auto names_a_release = [](const Finding& finding) {
+    return any(finding.fixes, [](const Fix& fix) { return fix.checked == Checked::catalog; });
+  };
+  const auto is_from_a_row = [](const Workload& workload) {
+    const std::optional<Fact>& cuda = workload.build.cuda;
+    return cuda && (cuda->origin.kind == Origin::Kind::catalog || cuda->origin.kind == Origin::Kind::guessed);
+  };
+  const auto is_unknown = [&](const Gpu& gpu) {
+    return gpu.capability && catalog.architecture(*gpu.capability) == nullptr;
+  };
+  const std::optional<Fact> driver = stack.machine.driver.release();
+  return stack.basis == Basis::project || any(report.findings, names_a_release) ||
+         any(stack.workloads, is_from_a_row) || any(stack.machine.gpus, is_unknown) ||
+         (report.verdict != Verdict::ok && driver && catalog.is_beyond_known_drivers(driver->version));
+}
+
 }  // namespace
+
+void note_catalog_age(const Catalog& catalog, Report& report) {
+  if (ages_with_catalog(report, catalog)) report.catalog = {catalog.date};
+}
 
 Report conclude(Stack stack, Findings findings, const Catalog& catalog) {
   Report report;
@@ -202,6 +225,7 @@ Report conclude(Stack stack, Findings findings, const Catalog& catalog) {
   report.packages = package_results(report);
   report.headline = headline_of(report);
   report.table = stack_table(report.stack, catalog);
+  note_catalog_age(catalog, report);
   return report;
 }
 

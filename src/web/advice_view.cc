@@ -16,7 +16,7 @@ Document advice_view(const AdviseRequest& request, const Context& context) {
   for (const std::string& remark : advice.remarks) page.element("p", remark);
   std::vector<Strings> rows;
   for (const StackRow& row : advice.table) rows.push_back({row.layer, row.value});
-  rows.push_back({"Catalog", advice.catalog_date + "; later releases are unknown"});
+  rows.push_back({"Catalog", advice.catalog.date + "; later releases are unknown"});
   page.table(rows);
   add_findings("h3", advice.findings, advice.not_checked, advice.shell, page);
   add_links_to_codes(advice.findings, page);
