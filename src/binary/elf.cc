@@ -101,8 +101,8 @@ std::vector<Section> ElfFile::read_sections() const {
     if (section.sh_offset > file().size() || section.sh_size > file().size() - section.sh_offset) {
       throw Error("a section lies outside the file");
     }
-    sections.push_back(
-        {std::string(strings.string_at(names.sh_offset + section.sh_name)), section.sh_offset, section.sh_size});
+    sections.push_back({std::string(strings.string_at(names.sh_offset + section.sh_name)), section.sh_offset,
+                        section.sh_size, section.sh_addr});
   }
   return sections;
 }

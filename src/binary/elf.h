@@ -29,6 +29,7 @@ struct Section {
   std::string name;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+  std::uint64_t address = 0;
 };
 
 /// The structure of a 64-bit ELF program or shared library. Methods throw Error on a damaged file.

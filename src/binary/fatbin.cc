@@ -116,11 +116,39 @@ std::uint64_t skip_zeros(FileWindow& file, std::uint64_t at, std::uint64_t end) 
   return end;
 }
 
+using KnownHeaders = std::map<std::uint64_t, ContainerHeader>;
+
+// Each container says where the next one starts, so on a slow disk hundreds of reads would wait for one another. The
+// runtime's own table of containers tells where to read ahead. It is only a guess, since a linker may leave it blank.
+KnownHeaders headers_ahead(const ElfFile& elf, const Section& code) {
+  struct Wrapper {
+    std::uint32_t magic;
+    std::uint32_t version;
+    std::uint64_t address;
+    std::uint64_t unused;
+  };
+  constexpr std::uint64_t most = 1U << 14U;
+  const Threads* threads = elf.file().source()->threads_for_waiting();
+  const Section* table = threads != nullptr ? elf.section(".nvFatBinSegment") : nullptr;
+  if (table == nullptr) return {};
+  const std::string bytes = elf.file().read(table->offset, std::min(table->size, most * sizeof(Wrapper)));
+  std::vector<std::pair<std::uint64_t, ContainerHeader>> headers;
+  for (std::size_t i = 0; i < bytes.size() / sizeof(Wrapper); ++i) {
+    const std::uint64_t within = ByteView(bytes).element<Wrapper>(i).address - code.address;
+    if (within < code.size && code.size - within >= sizeof(ContainerHeader))
+      headers.push_back({code.offset + within, {}});
+  }
+  threads->for_each_index(headers.size(), [&](std::size_t i) {
+    headers[i].second = elf.file().record_at<ContainerHeader>(headers[i].first);
+  });
+  return {headers.begin(), headers.end()};
+}
+
 // Passes where each container's entries start and end to `visit`.
 template <class Visit>
-void for_each_container(FileWindow& file, std::uint64_t at, std::uint64_t end, Visit visit) {
+void for_each_container(FileWindow& file, std::uint64_t at, std::uint64_t end, const KnownHeaders& known, Visit visit) {
   while (end - at >= sizeof(ContainerHeader)) {
-    const auto header = file.at<ContainerHeader>(at);
+    const auto header = known.contains(at) ? known.at(at) : file.at<ContainerHeader>(at);
     if ((header.magic & 0xffU) == 0) {
       at = skip_zeros(file, at, end);
       continue;
@@ -134,23 +162,40 @@ void for_each_container(FileWindow& file, std::uint64_t at, std::uint64_t end, V
   }
 }
 
-}  // namespace
+using Extent = std::pair<std::uint64_t, std::uint64_t>;
 
-std::vector<GpuCode::Group> read_containers(const File& file, std::uint64_t offset, std::uint64_t size,
-                                            std::size_t most, std::map<int, std::uint64_t>* bytes) {
+void count_side_by_side(const File& file, const std::vector<Extent>& extents, const Threads& threads,
+                        std::map<Container, int>& counts, std::map<int, std::uint64_t>* bytes) {
+  std::vector<std::pair<Container, std::map<int, std::uint64_t>>> results(extents.size());
+  threads.for_each_index(extents.size(), [&](std::size_t i) {
+    FileWindow window(file);
+    results[i].first = read_entries(window, extents[i].first, extents[i].second, &results[i].second);
+  });
+  for (const auto& [container, sizes] : results) {
+    ++counts[container];
+    if (bytes == nullptr) continue;
+    for (const auto& [architecture, size] : sizes) (*bytes)[architecture] += size;
+  }
+}
+
+std::vector<GpuCode::Group> groups_in(const File& file, Extent section, std::size_t most, const KnownHeaders& known,
+                                      std::map<int, std::uint64_t>* bytes) {
+  const Threads* threads = file.source()->threads_for_waiting();
   FileWindow window(file);
   std::map<Container, int> counts;
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> extents;
-  for_each_container(window, offset, offset + size, [&](std::uint64_t start, std::uint64_t end) {
-    if (most == SIZE_MAX)
+  std::vector<Extent> all;
+  for_each_container(window, section.first, section.second, known, [&](std::uint64_t start, std::uint64_t end) {
+    if (most == SIZE_MAX && threads == nullptr)
       ++counts[read_entries(window, start, end, bytes)];
     else
-      extents.emplace_back(start, end);
+      all.emplace_back(start, end);
   });
-  const std::size_t wanted = std::min(most, extents.size());
-  for (std::size_t i = 0; i < wanted; ++i) {
-    const auto [start, end] = extents[i * extents.size() / wanted];
-    ++counts[read_entries(window, start, end, bytes)];
+  std::vector<Extent> sample(std::min(most, all.size()));
+  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = all[i * all.size() / sample.size()];
+  if (threads != nullptr) {
+    count_side_by_side(file, sample, *threads, counts, bytes);
+  } else {
+    for (const auto& [start, end] : sample) ++counts[read_entries(window, start, end, bytes)];
   }
   std::vector<GpuCode::Group> groups;
   for (const auto& [container, count] : counts) {
@@ -159,12 +204,20 @@ std::vector<GpuCode::Group> read_containers(const File& file, std::uint64_t offs
   return groups;
 }
 
+}  // namespace
+
+std::vector<GpuCode::Group> read_containers(const File& file, std::uint64_t offset, std::uint64_t size,
+                                            std::size_t most, std::map<int, std::uint64_t>* bytes) {
+  return groups_in(file, {offset, offset + size}, most, {}, bytes);
+}
+
 GpuCode read_gpu_code(const ElfFile& elf, std::size_t most) {
   GpuCode code;
   const auto read = [&](std::string_view name) {
     const Section* section = elf.section(name);
     return section == nullptr ? std::vector<GpuCode::Group>()
-                              : read_containers(elf.file(), section->offset, section->size, most, &code.bytes);
+                              : groups_in(elf.file(), {section->offset, section->offset + section->size}, most,
+                                          headers_ahead(elf, *section), &code.bytes);
   };
   code.groups = read(".nv_fatbin");
   code.relocatable = read("__nv_relfatbin");

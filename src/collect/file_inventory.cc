@@ -117,6 +117,10 @@ void FileInventory::read(const std::string& path, Entry& entry) {
   }
 }
 
+void FileInventory::expect(const std::function<Strings()>& paths) {
+  if (files_->tree().threads_for_waiting() != nullptr && archives_.empty()) files_->expect_statuses(paths());
+}
+
 const Lookup& FileInventory::look_up(const std::string& path) {
   const auto [known, is_new_path] = lookups_.try_emplace(path);
   Lookup& lookup = known->second;

@@ -63,6 +63,7 @@ class FileInventory final : public Inventory {
   [[nodiscard]] const Target& target() const override { return target_; }
   [[nodiscard]] const SystemSearch& system() const override { return system_; }
   [[nodiscard]] const std::vector<ReadProblem>& problems() const override { return files_->problems(); }
+  void expect(const std::function<Strings()>& paths) override;
   const Lookup& look_up(const std::string& path) override;
   std::vector<std::pair<std::string, std::string>> cached(const std::string& prefix) override;
   bool is_folder(const std::string& path) override {

@@ -154,8 +154,10 @@ bool is_python_name(const std::string& file_name) {
 
 std::optional<std::string> find_on_path(FileSystem& files, const std::string& name, const Scenario& scenario) {
   if (scenario.os == Os::windows) return find_on_windows_path(files, name, scenario);
-  for (const std::string& folder : words(value_of(scenario.variables, "PATH"), ":")) {
-    const std::string path = path_in(path_in(scenario.working_folder, folder), name);
+  Strings paths = words(value_of(scenario.variables, "PATH"), ":");
+  for (std::string& path : paths) path = path_in(path_in(scenario.working_folder, path), name);
+  files.expect_statuses(paths);
+  for (const std::string& path : paths) {
     if (files.is_file(path)) return files.tidy(path);
   }
   return std::nullopt;

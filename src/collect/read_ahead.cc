@@ -15,6 +15,11 @@ namespace {
 // Every library takes many symbols from these, and each with a version.
 constexpr std::array<std::string_view, 2> runtimes = {"libc.so.6", "libstdc++.so.6"};
 
+// Python or nearly every framework loads these too. Opening them ahead pays only on a slow disk.
+constexpr std::array<std::string_view, 8> usual_system_libraries = {"libm.so.6",  "libgcc_s.so.1", "libpthread.so.0",
+                                                                    "libdl.so.2", "librt.so.1",    "libutil.so.1",
+                                                                    "libz.so.1",  "ld-linux"};
+
 bool is_runtime(std::string_view name) { return contains(runtimes, name); }
 
 // One pass through the provider's tables serves all that link against it.
@@ -55,6 +60,7 @@ auto unless_it_fails(Read read) {
 struct FileInventory::EarlyFile {
   Opener opener;
   std::uint64_t recorded_size = 0;
+  bool is_of_system = false;
   std::optional<Outline> outline;  ///< Nothing if it could not be read.
   Entry entry;                     ///< Has no `binary` if the file was closed again.
 };
@@ -74,7 +80,7 @@ void FileInventory::read_early(EarlyFile& file) const {
   Outline outline = {binary->link_info(), binary->has_gpu_code()};
   const bool is_nvidias = !binary->identity_by_name(name, *catalog_).component.empty();
   const bool is_frameworks = is_of_a_framework(*catalog_, name);
-  if (outline.has_gpu_code || is_nvidias || is_frameworks || is_runtime(name)) file.entry.take(std::move(binary));
+  if (outline.has_gpu_code || is_nvidias || is_frameworks || file.is_of_system) file.entry.take(std::move(binary));
   if (outline.has_gpu_code && !is_nvidias) {
     file.entry.early_code.emplace(
         unless_it_fails([this, own = file.entry.binary.get()] { return code_of(*own, false); }));
@@ -88,13 +94,26 @@ void FileInventory::expect_packages_of(const std::string& site) {
   constexpr std::size_t bytes_each = 16U << 10U;
   const std::size_t count = threads_ != nullptr ? packages_.in_folder(site).size() : 0;
   if (count > 0) files_->focus_on(site);
+  if (count > 0 && files_->tree().threads_for_waiting() != nullptr) {
+    Strings folders = {path_in(site, "nvidia")};
+    for (const Framework& each : catalog_->frameworks)
+      folders.push_back(path_in(site, split(each.marker, "/").front()));
+    files_->expect_listings(folders);
+    folders = files_->glob(site, "nvidia/*");
+    for (const std::string& folder : Strings(folders)) folders.push_back(folder + "/lib");
+    files_->expect_listings(folders);
+  }
   if (count > usual_count) threads_->expect_memory((count - usual_count) * bytes_each);
 }
 
 void FileInventory::read_ahead(const std::vector<Package>& packages) {
   if (threads_ == nullptr || windows_) return;
   background_.reset();
-  packages_.read_ahead(packages, *threads_);
+  const auto threads = [&]() -> const Threads& {
+    const Threads* waiting = files_->tree().threads_for_waiting();
+    return waiting != nullptr ? *waiting : *threads_;
+  };
+  packages_.read_ahead(packages, threads());
   std::deque<EarlyFile> files;
   for (const Package& package : packages) {
     for (const auto& [path, size] : packages_.libraries_of(package)) {
@@ -102,15 +121,19 @@ void FileInventory::read_ahead(const std::vector<Package>& packages) {
         files.push_back({files_->opener(path), size});
     }
   }
-  for (const std::string_view name : runtimes) {
+  const auto add_from_system = [&](std::string_view name) {
     const auto copies = cached(std::string(name));
-    if (!copies.empty()) files.push_back({files_->opener(copies.front().second), UINT64_MAX});
+    if (!copies.empty()) files.push_back({files_->opener(copies.front().second), UINT64_MAX, true});
+  };
+  for (const std::string_view name : runtimes) add_from_system(name);
+  if (files_->tree().threads_for_waiting() != nullptr) {
+    for (const std::string_view name : usual_system_libraries) add_from_system(name);
   }
   std::vector<EarlyFile*> by_size;
   by_size.reserve(files.size());
   for (EarlyFile& file : files) by_size.push_back(&file);
   sort_by(by_size, [](const EarlyFile* file) { return ~file->recorded_size; });  // The longest start first.
-  threads_->for_each_index(by_size.size(), [&](std::size_t i) {
+  threads().for_each_index(by_size.size(), [&](std::size_t i) {
     try {
       read_early(*by_size[i]);
     } catch (const Error&) {
@@ -118,7 +141,16 @@ void FileInventory::read_ahead(const std::vector<Package>& packages) {
     }
   });
   std::erase_if(by_size, [](const EarlyFile* file) { return !file->outline; });
+  Strings open_paths;
+  Strings folders;
+  for (const EarlyFile* file : by_size) {
+    if (!file->entry.binary || files_->tree().threads_for_waiting() == nullptr) continue;
+    open_paths.push_back(file->opener.path);
+    add_once(folders, folder_of(file->opener.path));
+  }
   background_.emplace(*threads_, tasks_after(by_size));
+  files_->expect_real_paths(open_paths);
+  files_->expect_listings(folders);
   for (EarlyFile* file : by_size) {
     files_->remember(file->opener);
     early_outlines_.try_emplace(file->opener.path, std::move(*file->outline));

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "util/threads.h"
+
 namespace gpuvet {
 
 /// The bytes of one file, wherever they are kept. Several threads may read at once.
@@ -19,6 +21,8 @@ class ByteSource {
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   /// Reads up to `count` bytes and returns how many it got, which is 0 only at the end. Throws Error.
   virtual std::size_t read_some(std::uint64_t offset, char* into, std::size_t count) const = 0;
+  /// Null unless each call takes long, as on a network file system. Calls then gain from waiting side by side on these.
+  [[nodiscard]] virtual const Threads* threads_for_waiting() const { return nullptr; }
 };
 
 /// Room for a file that has to be unpacked before it can be read out of order. It has no name, and is gone with this

@@ -6,6 +6,21 @@
 #include "util/path.h"
 
 namespace gpuvet {
+namespace {
+
+bool has_no_wildcard(const std::string& name) { return name.find_first_of("*?[") == std::string::npos; }
+
+// The paths that lead from a folder to a pattern's first wildcard.
+Strings way_down(std::string path, const Strings& parts) {
+  Strings paths;
+  for (std::size_t i = 0; i < parts.size() && has_no_wildcard(parts[i]); ++i) {
+    path = path_in(path, parts[i]);
+    paths.push_back(path);
+  }
+  return paths;
+}
+
+}  // namespace
 
 FileSystem::FileSystem(const FileTree& tree, const std::optional<std::string>& image_root)
     : tree_(&tree), is_image_(image_root.has_value()), root_(image_root.value_or("")) {
@@ -65,7 +80,10 @@ std::string FileSystem::in_tree(const std::string& path) const {
   return real ? root_ + *real : "";
 }
 
-std::string FileSystem::real_path(const std::string& path) const { return follow_links(path).value_or(path); }
+std::string FileSystem::real_path(const std::string& path) const {
+  if (tree_->threads_for_waiting() != nullptr) expect_real_paths({path});
+  return follow_links(path).value_or(path);
+}
 
 std::optional<std::string> FileSystem::link_target(const std::string& path) const {
   const std::string folder = in_tree(folder_of(path));
@@ -92,13 +110,19 @@ void FileSystem::report_problem(std::string path, const FileStatus& status) {
   report(path, status.problem);
 }
 
+FileStatus FileSystem::ask_status(const std::string& path) {
+  if (const auto ahead = expected_.find(path); ahead != expected_.end()) return ahead->second;
+  if (tree_->threads_for_waiting() != nullptr && is_known_to_be_absent(path)) return {};
+  const std::string real = in_tree(path);
+  return real.empty() ? FileStatus{FileKind::link_loop} : tree_->status(real);
+}
+
 const FileStatus& FileSystem::status(const std::string& path) {
   const auto [entry, is_new] = statuses_.try_emplace(path);
   FileStatus& known = entry->second;
   if (!is_new) return known;
   if (path.empty()) return known;
-  const std::string real = in_tree(path);
-  known = real.empty() ? FileStatus{FileKind::link_loop} : tree_->status(real);
+  known = ask_status(path);
   if (known.kind == FileKind::denied) report_denied(path);
   if (known.kind == FileKind::link_loop) report(plain(path), "its links form a loop");
   report_problem(path, known);
@@ -178,14 +202,17 @@ const std::string& FileSystem::shared_text(const std::string& path) {
   return known->second;
 }
 
-FileSystem::Folder& FileSystem::read_folder(const std::string& path) {
-  Folder& folder = folders_[status(path).id];
-  if (std::exchange(folder.is_read, true)) return folder;
+void FileSystem::fill(Folder& folder, const std::string& path_in_tree) const {
   try {
-    folder.names = tree_->list(in_tree(path));
+    folder.names = tree_->list(path_in_tree);
   } catch (const Error& error) {
     folder.problem = error.what();
   }
+}
+
+FileSystem::Folder& FileSystem::read_folder(const std::string& path) {
+  Folder& folder = folders_[status(path).id];
+  if (!std::exchange(folder.is_read, true)) fill(folder, in_tree(path));
   return folder;
 }
 
@@ -201,11 +228,12 @@ Strings FileSystem::glob(const std::string& folder, const std::string& pattern) 
   const std::string top = top_of(pattern);
   const bool is_from_top = pattern.starts_with(top);
   Strings found = {is_from_top ? top : folder};
-  for (const std::string& part : words(pattern.substr(is_from_top ? top.size() : 0), "/")) {
-    const bool is_plain = part.find_first_of("*?[") == std::string::npos;
+  const Strings parts = words(pattern.substr(is_from_top ? top.size() : 0), "/");
+  if (tree_->threads_for_waiting() != nullptr) expect_statuses(way_down(found.front(), parts));
+  for (const std::string& part : parts) {
     Strings deeper;
     for (const std::string& parent : found) {
-      if (is_plain) {
+      if (has_no_wildcard(part)) {
         if (exists(path_in(parent, part))) deeper.push_back(path_in(parent, part));
         continue;
       }

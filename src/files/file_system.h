@@ -45,6 +45,12 @@ class FileSystem {
   /// Says that most of the coming questions are about paths below `folder`. Only the first call counts.
   void focus_on(const std::string& folder);
 
+  /// These say what is about to be asked. A slow tree is then asked for all of it at once; any other is left alone.
+  /// They change no answer, and report nothing.
+  void expect_statuses(const Strings& paths);
+  void expect_listings(const Strings& folders);
+  void expect_real_paths(const Strings& paths) const;
+
   const FileStatus& status(const std::string& path);
   /// The same for a name that is sought in many folders. After a few misses a small folder is listed instead, since
   /// each miss is a round trip on a network file system.
@@ -98,6 +104,9 @@ class FileSystem {
   [[nodiscard]] std::optional<std::string> follow_links(const std::string& path) const;
   /// Empty if its links form a loop.
   [[nodiscard]] std::string in_tree(const std::string& path) const;
+  [[nodiscard]] bool is_known_to_be_absent(const std::string& path) const;
+  [[nodiscard]] FileStatus ask_status(const std::string& path);
+  void fill(Folder& folder, const std::string& path_in_tree) const;
   Folder& read_folder(const std::string& path);
   void report_denied(std::string path);
   void report_problem(std::string path, const FileStatus& status);
@@ -107,6 +116,7 @@ class FileSystem {
   bool is_image_;
   std::string root_;  ///< Without a final slash.
   std::unordered_map<std::string, FileStatus> statuses_;
+  std::unordered_map<std::string, FileStatus> expected_;  ///< Fetched ahead, and not yet asked for.
   std::map<std::string, std::string> texts_;
   std::map<FileId, Folder> folders_;
   mutable std::unordered_map<std::string, LinkStatus> links_;

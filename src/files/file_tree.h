@@ -52,6 +52,9 @@ class FileTree {
   /// True for Windows' own disk. Its paths may start with C:/ or //server/share, and its names ignore case.
   [[nodiscard]] virtual bool is_windows_disk() const { return false; }
 
+  /// As in ByteSource.
+  [[nodiscard]] virtual const Threads* threads_for_waiting() const { return nullptr; }
+
   [[nodiscard]] virtual FileStatus status(const std::string& path) const = 0;
   /// The last part of `path` may be a link.
   [[nodiscard]] virtual LinkStatus read_link(const std::string& path) const = 0;

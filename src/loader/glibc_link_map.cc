@@ -24,6 +24,11 @@ Lookup GlibcLinkMap::examine(const Place& place) {
 }
 
 Loaded* GlibcLinkMap::load_from(const std::vector<Place>& places, const std::string& name, LinkError& error) {
+  inventory_->expect([&] {
+    Strings paths;
+    for (const Place& place : places) paths.push_back(place.path);
+    return paths;
+  });
   int abandoned_list = -1;
   for (const Place& place : places) {
     if (place.path.empty()) {

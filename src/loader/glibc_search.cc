@@ -55,6 +55,19 @@ const std::vector<SearchFolder>& Search::folders_of(const std::string& list, con
   const auto [known, is_new] = inventory_->known_search_lists.try_emplace(list + '\0' + separators + '\0' + origin +
                                                                           '\0' + scenario_->working_folder);
   if (!is_new || list.empty()) return known->second;
+  inventory_->expect([&] {
+    Strings paths;
+    for (const std::string& entry : split(list, separators)) paths.push_back(expanded(entry, owner));
+    return paths;
+  });
+  inventory_->expect([&] {
+    Strings paths;
+    for (const std::string& entry : split(list, separators)) {
+      for (const std::string& subfolder : inventory_->system().subfolders)
+        paths.push_back(path_in(expanded(entry, owner), split(subfolder, "/").front()));
+    }
+    return paths;
+  });
   std::set<std::string> seen;
   for (const std::string& entry : split(list, separators)) {
     if (!seen.insert(entry).second) continue;

@@ -138,6 +138,8 @@ class Inventory {
   [[nodiscard]] virtual const SystemSearch& system() const = 0;
   [[nodiscard]] virtual const std::vector<ReadProblem>& problems() const = 0;
 
+  /// Says that these paths are about to be looked at, which on a slow disk is quicker for all at once.
+  virtual void expect(const std::function<Strings()>& /*paths*/) {}
   virtual const Lookup& look_up(const std::string& path) = 0;
   /// ld.so.cache's paths for the names that start with `prefix`, best first.
   virtual std::vector<std::pair<std::string, std::string>> cached(const std::string& prefix) = 0;

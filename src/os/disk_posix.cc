@@ -14,6 +14,8 @@
 #include <system_error>
 
 #include "os/descriptor.h"
+#include "os/disk_file.h"
+#include "os/latency.h"
 #include "util/error.h"
 #include "util/path.h"
 
@@ -26,28 +28,6 @@ FileKind kind_of(mode_t mode) {
   if (S_ISREG(mode)) return FileKind::regular;
   return S_ISDIR(mode) ? FileKind::folder : FileKind::special;
 }
-
-std::size_t read_at(const Descriptor& file, std::uint64_t offset, char* into, std::size_t count) {
-  for (;;) {
-    const ssize_t got = pread(file.number(), into, count, static_cast<off_t>(offset));
-    if (got >= 0) return static_cast<std::size_t>(got);
-    if (errno != EINTR) throw Error(std::generic_category().message(errno));
-  }
-}
-
-class DiskFile final : public ByteSource {
- public:
-  DiskFile(Descriptor descriptor, std::uint64_t size) : descriptor_(std::move(descriptor)), size_(size) {}
-
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
-  std::size_t read_some(std::uint64_t offset, char* into, std::size_t count) const override {
-    return read_at(descriptor_, offset, into, count);
-  }
-
- private:
-  Descriptor descriptor_;
-  std::uint64_t size_;
-};
 
 class UnnamedFile final : public ScratchFile {
  public:
@@ -81,8 +61,10 @@ class DiskTree final : public FileTree {
   }
 
   [[nodiscard]] bool follows_links() const override { return true; }
+  [[nodiscard]] const Threads* threads_for_waiting() const override { return threads_for_slow_disk(); }
 
   [[nodiscard]] FileStatus status(const std::string& path) const override {
+    const TimedCall timed;
     struct stat facts {};
     if (const auto [folder, rest] = split_at_focus(path); fstatat(folder, rest, &facts, 0) == 0) {
       return {kind_of(facts.st_mode),
@@ -120,7 +102,7 @@ class DiskTree final : public FileTree {
     if (file.number() < 0 && errno == EACCES) throw PermissionDenied();
     struct stat facts {};
     if (file.number() < 0 || fstat(file.number(), &facts) != 0) throw Error(last_error());
-    return std::make_unique<DiskFile>(std::move(file), facts.st_size);
+    return disk_file(std::move(file), static_cast<std::uint64_t>(facts.st_size));
   }
 
   [[nodiscard]] bool may_read_and_write(const std::string& path) const override {
@@ -153,6 +135,14 @@ class DiskTree final : public FileTree {
 };
 
 }  // namespace
+
+std::size_t read_at(const Descriptor& file, std::uint64_t offset, char* into, std::size_t count) {
+  for (;;) {
+    const ssize_t got = pread(file.number(), into, count, static_cast<off_t>(offset));
+    if (got >= 0) return static_cast<std::size_t>(got);
+    if (errno != EINTR) throw Error(std::generic_category().message(errno));
+  }
+}
 
 const FileTree& disk() {
   static const DiskTree tree;

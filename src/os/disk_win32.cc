@@ -2,39 +2,14 @@
 
 #include <random>
 
+#include "os/disk_file.h"
+#include "os/latency.h"
 #include "os/win32.h"
 #include "util/error.h"
 #include "util/path.h"
 
 namespace gpuvet {
 namespace {
-
-// The offset goes with each call, so threads may share the handle.
-std::size_t read_at(const Descriptor& file, std::uint64_t offset, char* into, std::size_t count) {
-  constexpr std::size_t most_at_once = 1U << 26U;
-  OVERLAPPED place{};
-  place.Offset = static_cast<DWORD>(offset);
-  place.OffsetHigh = static_cast<DWORD>(offset >> 32U);
-  DWORD got = 0;
-  if (!ReadFile(win32::handle_of(file), into, static_cast<DWORD>(std::min(count, most_at_once)), &got, &place) &&
-      GetLastError() != ERROR_HANDLE_EOF)
-    throw Error(win32::message_for());
-  return got;
-}
-
-class DiskFile final : public ByteSource {
- public:
-  DiskFile(Descriptor file, std::uint64_t size) : file_(std::move(file)), size_(size) {}
-
-  [[nodiscard]] std::uint64_t size() const override { return size_; }
-  std::size_t read_some(std::uint64_t offset, char* into, std::size_t count) const override {
-    return read_at(file_, offset, into, count);
-  }
-
- private:
-  Descriptor file_;
-  std::uint64_t size_;
-};
 
 // Windows deletes it when this process ends, however that happens.
 class TemporaryFile final : public ScratchFile {
@@ -76,11 +51,13 @@ FileStatus status_after(DWORD error) {
 class DiskTree final : public FileTree {
  public:
   [[nodiscard]] bool follows_links() const override { return true; }
+  [[nodiscard]] const Threads* threads_for_waiting() const override { return threads_for_slow_disk(); }
   [[nodiscard]] bool is_windows_disk() const override { return true; }
 
   [[nodiscard]] FileStatus status(const std::string& path) const override {
     // Even a look at a pipe would connect to it.
     if (lowered(path).starts_with("//./pipe/")) return {FileKind::special};
+    const TimedCall timed;
     const Descriptor file = win32::open_path(path, 0);
     if (file.number() >= 0 && GetFileType(win32::handle_of(file)) != FILE_TYPE_DISK) return {FileKind::special};
     const std::optional<win32::FileFacts> facts = win32::facts_of(file);
@@ -111,7 +88,7 @@ class DiskTree final : public FileTree {
     const std::optional<win32::FileFacts> facts = win32::facts_of(file);
     if (!facts && GetLastError() == ERROR_ACCESS_DENIED) throw PermissionDenied();
     if (!facts) throw Error(win32::message_for());
-    return std::make_unique<DiskFile>(std::move(file), facts->size);
+    return disk_file(std::move(file), facts->size);
   }
 
   // For a folder, the same rights are those to list it and to add a file.
@@ -127,6 +104,19 @@ class DiskTree final : public FileTree {
 };
 
 }  // namespace
+
+// The offset goes with each call, so threads may share the handle.
+std::size_t read_at(const Descriptor& file, std::uint64_t offset, char* into, std::size_t count) {
+  constexpr std::size_t most_at_once = 1U << 26U;
+  OVERLAPPED place{};
+  place.Offset = static_cast<DWORD>(offset);
+  place.OffsetHigh = static_cast<DWORD>(offset >> 32U);
+  DWORD got = 0;
+  if (!ReadFile(win32::handle_of(file), into, static_cast<DWORD>(std::min(count, most_at_once)), &got, &place) &&
+      GetLastError() != ERROR_HANDLE_EOF)
+    throw Error(win32::message_for());
+  return got;
+}
 
 const FileTree& disk() {
   static const DiskTree tree;

@@ -30,7 +30,7 @@ void fill_heap(std::size_t size) {
     madvise(start, prepared_size(), populate_write);
     return nullptr;
   };
-  if (const std::optional<pthread_t> thread = start_elsewhere(fill, heap)) {
+  if (const std::optional<pthread_t> thread = start_pthread(fill, heap, ThreadUse::computing)) {
     pthread_detach(*thread);
   } else {
     fill(heap);

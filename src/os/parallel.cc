@@ -8,7 +8,8 @@
 
 namespace gpuvet {
 
-void for_each_index(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work) {
+void for_each_index(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work,
+                    ThreadUse use) {
   std::atomic<std::size_t> next = 0;
   std::exception_ptr failure;
   std::once_flag first_failure;
@@ -23,7 +24,7 @@ void for_each_index(std::size_t count, std::size_t threads, const std::function<
   std::vector<std::shared_ptr<void>> others;
   others.reserve(threads);
   while (others.size() + 1 < std::min(threads, count)) {
-    others.push_back(start_thread(take_turns));
+    others.push_back(start_thread(take_turns, use));
     if (!others.back()) break;  // Login nodes limit a user's threads; those that started will do.
   }
   take_turns();

@@ -5,7 +5,7 @@
 
 namespace gpuvet {
 
-std::shared_ptr<void> start_thread(const std::function<void()>& work) {
+std::shared_ptr<void> start_thread(const std::function<void()>& work, ThreadUse /*use*/) {
   try {
     return std::make_shared<std::jthread>(work);
   } catch (const std::system_error&) {

@@ -1,0 +1,53 @@
+"""On a slow disk gpuvet reads ahead, in blocks and on many threads. That must save calls, and change no answer."""
+
+import shutil
+
+import pytest
+from harness import A100, gpuvet, library, site
+from samples import add_package, container, shadowed_venv
+from situations import add_torch, cudart, empty_venv, gpu_code
+
+pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="needs strace, to delay the calls")
+CALLS = "%file,fstat,getdents64,read,pread64"
+
+
+def traced(log, delay):
+    return ["strace", "-f", "--seccomp-bpf", "-o", log, f"-etrace={CALLS}", f"-einject={CALLS}:delay_enter={delay}"]
+
+
+def shadowed(folder):
+    return [shadowed_venv(folder), "--env", f"LD_LIBRARY_PATH=/absent:{folder}/old"]
+
+
+def unreadable_places(folder):
+    """Looking ahead at places that the loader never reaches must not report them."""
+    venv = shadowed_venv(folder)
+    (folder / "later").mkdir()
+    (folder / "later/libcudnn.so.7").symlink_to("libcudnn.so.7")
+    (folder / "later/nvcc").symlink_to("nvcc")
+    (folder / "old/nvcc").touch()
+    path = f"{folder}/old:{folder}/later"
+    return [venv, "--env", f"LD_LIBRARY_PATH={path}", "--env", f"PATH={path}"]
+
+
+def many_kernels(folder):
+    """A table of containers as nvcc writes it, with one entry blank and one that points into a container."""
+    venv = empty_venv(folder)
+    add_torch(venv, cudart(site(venv) / "torch/lib"), cuda="12.4")
+    containers = [container("sm_75", "sm_90") if number % 5 else container("sm_80") for number in range(300)]
+    starts = [0, 8, *(sum(map(len, containers[:number])) for number in range(2, 300))]
+    rows = "".join(rf".long 0x466243b1, 1\n.quad first + {start}, 0\n" for start in starts)
+    source = r'asm(".section .nv_fatbin, \"a\"\nfirst:\n.text");' + gpu_code(*containers)
+    source += rf'asm(".section .nvFatBinSegment, \"aw\"\n{rows}.quad 0, 0, 0\n.text");'
+    add_package(venv, "kernels", "1.0", [library(site(venv) / "kernels/_C.so", source)])
+    return [venv]
+
+
+@pytest.mark.parametrize("command", ["check", "snapshot"])
+@pytest.mark.parametrize("target", [shadowed, unreadable_places, many_kernels])
+def test_the_answer_is_the_same(tmp_path, target, command):
+    arguments = [command, *target(tmp_path), *A100, "--format", "json"]
+    quick, slow = gpuvet(*arguments), gpuvet(*arguments, wrapper=traced(tmp_path / "calls", 500))
+    assert quick.stdout and (slow.stdout, slow.returncode) == (quick.stdout, quick.returncode), slow.stderr
+    # Only a slow disk is read in blocks of this size.
+    assert ", 32768, 0) = 32768" in (tmp_path / "calls").read_text()
