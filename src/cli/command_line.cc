@@ -4,17 +4,18 @@
 
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/help_examples.h"
 #include "cli/output.h"
 #include "util/error.h"
 
 namespace gpuvet {
 namespace {
 
-constexpr const char* target_help =
-    "A venv or conda prefix, an interpreter, a program, a shared library, a jar or a folder of them, a pom.xml, "
-    "a MATLAB or MEX folder, a snapshot, a container image; for check and fix also a lock file, a Dockerfile or a "
-    "Compose file (default: "
-    "the active environment)";
+constexpr const char* target_help = "What to check, such as a venv or a program (default: the active environment)";
+
+constexpr const char* kinds_of_target =
+    "TARGET may be a venv or conda environment, a Python, a program, a shared library, a container image,\n"
+    "a snapshot, a lock file, a Dockerfile, a Compose file, jars, a pom.xml, or a MATLAB or MEX folder.\n\n";
 
 Choices& option_choices() {
   static Choices choices;
@@ -22,7 +23,7 @@ Choices& option_choices() {
 }
 
 void add_catalog_option(CLI::App& command, Options& options) {
-  command.add_option("--catalog", options.catalogs, "Add the rows in this folder's .toml files")
+  command.add_option("--catalog", options.catalogs, "Add your site's own knowledge, from this folder's .toml files")
       ->type_name("DIR")
       ->allow_extra_args(false);
 }
@@ -49,14 +50,14 @@ void add_list(CLI::App& command, const char* name, Strings& values, const char* 
 }
 
 void add_strict_flag(CLI::App& command, Options& options) {
-  command.add_flag("--strict", options.strict, "Exit with 1 on `degraded` too");
+  command.add_flag("--strict", options.strict, "Exit with 1 if the verdict is `degraded`, as for `broken`");
 }
 
 void add_assumption_options(CLI::App& command, Options& options) {
-  command.add_option("--gpu", options.gpus, "Judge for this GPU: \"RTX 2080 Ti\", a100, 7.5 or sm_75; may be repeated")
+  command.add_option("--gpu", options.gpus, "Assume this GPU, such as a100, \"RTX 2080 Ti\" or 7.5; may be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false);
-  command.add_option("--driver", options.driver, "Judge for this driver: 470.82.01 or 470")->type_name("VERSION");
+  command.add_option("--driver", options.driver, "Assume this driver, such as 470.82.01 or 470")->type_name("VERSION");
   command
       .add_option("--driver-timeout", options.driver_timeout, "How long the driver may take to answer (default: 10)")
       ->check(CLI::Range(0.01, 3600.0).description(""))
@@ -65,21 +66,21 @@ void add_assumption_options(CLI::App& command, Options& options) {
 
 void add_machine_options(CLI::App& command, Options& options) {
   add_assumption_options(command, options);
-  command.add_option("--machine", options.machine, "Judge for the GPUs and driver of this snapshot")->type_name("FILE");
+  command.add_option("--machine", options.machine, "Assume the GPUs and driver in this file from `gpuvet snapshot`")
+      ->type_name("FILE");
 }
 
 void add_root_option(CLI::App& command, Options& options) {
   command
-      .add_option("--root", options.root,
-                  "Read the target inside this image: an archive, a SIF file, a folder or docker://NAME")
+      .add_option("--root", options.root, "Look inside this image: an archive, a SIF file, a folder or docker://NAME")
       ->type_name("PATH");
 }
 
 void add_scenario_options(CLI::App& command, Options& options) {
-  command.add_option("--env", options.variables, "Judge as if this variable were set; NAME alone unsets it")
+  command.add_option("--env", options.variables, "Assume that this environment variable is set; NAME alone unsets it")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  command.add_option("--import", options.imports, "Judge only these packages, imported in this order")
+  command.add_option("--import", options.imports, "Check only these packages, imported in this order")
       ->type_name("A,B")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -91,10 +92,10 @@ void add_target_options(CLI::App& command, Options& options, const char* name = 
 }
 
 void add_selection_options(CLI::App& command, Options& options, const std::string& usual_python) {
-  command.add_option("--python", options.python, "For this Python, such as 3.11 (default: " + usual_python + ")")
+  command.add_option("--python", options.python, "Assume this Python, such as 3.11 (default: " + usual_python + ")")
       ->type_name("VERSION");
-  add_list(command, "--extra", options.extras, "NAME", "Also install this extra of the project");
-  add_list(command, "--group", options.groups, "NAME", "Also install this dependency group of the project");
+  add_list(command, "--extra", options.extras, "NAME", "Count this extra of the project as installed");
+  add_list(command, "--group", options.groups, "NAME", "Count this dependency group of the project as installed");
   command
       .add_option("--platform", options.platform,
                   "linux-x86_64, linux-aarch64 or windows-x86_64 (default: this one, or the GPU's)")
@@ -105,21 +106,23 @@ void add_project_options(CLI::App& command, Options& options) {
   add_selection_options(command, options, "each that the project allows");
   command
       .add_option("--environment,--stage", options.environment,
-                  "This environment of a pixi lock, or this stage of a Dockerfile")
+                  "Check this environment of a pixi lock, or this stage of a Dockerfile")
       ->type_name("NAME");
-  add_list(command, "--build-arg", options.build_arguments, "NAME=VALUE", "As docker build takes it");
+  add_list(command, "--build-arg", options.build_arguments, "NAME=VALUE",
+           "Set an ARG of the Dockerfile, as docker build does");
 }
 
 void add_snapshot_options(CLI::App& snapshot, CLI::App& diff, Options& options) {
   add_target_options(snapshot, options);
   add_root_option(snapshot, options);
-  snapshot.add_flag("--machine-only", options.machine_only, "Leave the target out")->excludes("TARGET");
-  snapshot.add_flag("--build", options.will_build, "Have a replay also require that extensions can be compiled");
+  snapshot.add_flag("--machine-only", options.machine_only, "Save only the GPUs and the driver, and no environment")
+      ->excludes("TARGET");
+  snapshot.add_flag("--build", options.will_build, "Make a later check of the snapshot act as `check --build`");
   snapshot.add_option("-o,--output", options.output, "Where to write (default: standard output)")->type_name("FILE");
   add_machine_options(snapshot, options);
   add_output_options(snapshot, options, {"json"});
 
-  diff.add_option("SNAPSHOT", options.targets, "Two snapshots; a target on this machine may stand for one")
+  diff.add_option("SNAPSHOT", options.targets, "Two snapshots, or a snapshot and an environment on this machine")
       ->required()
       ->expected(2);
   add_machine_options(diff, options);
@@ -127,13 +130,14 @@ void add_snapshot_options(CLI::App& snapshot, CLI::App& diff, Options& options) 
 }
 
 void add_matrix_options(CLI::App& matrix, Options& options) {
-  matrix.add_option("TARGET", options.targets, "Any that check takes (default: the active environment)");
+  matrix.add_option("TARGET", options.targets,
+                    "Environments, images or whatever else check takes (default: the active environment)");
   matrix
       .add_option("--machine", options.machines,
                   "Snapshots of nodes, folders of them, or a saved `kubectl get nodes -o json`")
       ->type_name("FILE");
   CLI::Option* slurm =
-      matrix.add_flag("--slurm", options.slurm, "Take the snapshots on the cluster's nodes, through srun");
+      matrix.add_flag("--slurm", options.slurm, "Ask Slurm's nodes for their GPUs and drivers, through srun");
   add_list(matrix, "-p,--partition", options.partitions, "NAME", "Only the nodes of this partition; may be repeated");
   add_list(matrix, "--srun-option", options.srun_options, "OPTION",
            "Passed to srun, as in --srun-option=--account=lab");
@@ -144,9 +148,9 @@ void add_matrix_options(CLI::App& matrix, Options& options) {
       ->type_name("SECONDS");
   matrix.add_option("--save", options.save, "Keep the nodes' snapshots in this folder")->type_name("DIR");
   for (const char* name : {"--partition", "--srun-option", "--save"}) matrix.get_option(name)->needs(slurm);
-  CLI::Option* kubernetes =
-      matrix.add_flag("--kubernetes", options.kubernetes, "Take the machines from the nodes' labels, through kubectl");
-  matrix.add_option("--context", options.kubectl.context, "This context of kubectl (default: its current one)")
+  CLI::Option* kubernetes = matrix.add_flag("--kubernetes", options.kubernetes,
+                                            "Read the GPUs and drivers from the nodes' labels, through kubectl");
+  matrix.add_option("--context", options.kubectl.context, "Use this context of kubectl (default: its current one)")
       ->type_name("NAME")
       ->needs(kubernetes);
   matrix
@@ -178,10 +182,10 @@ void add_packaging_options(CLI::App& audit, CLI::App& bundle, Options& options) 
       ->type_name("PATH");
   add_list(bundle, "--from", options.sources, "DIR", "A folder, toolkit or environment with the libraries to copy");
   add_list(bundle, "--licence,--license", options.licences, "FILE",
-           "A licence text that came with them, if it does not lie near");
+           "NVIDIA's licence text, if it is not beside the libraries");
   for (CLI::App* command : {&audit, &bundle}) {
     add_list(*command, "--built-with", options.built_with, "NAME=VERSION",
-             "What its files do not tell, such as cudnn=9.1 or cuda=12.4");
+             "State a version that the files do not show, such as cudnn=9.1");
     add_strict_flag(*command, options);
   }
   add_output_options(audit, options, {"text", "json", "sarif"});
@@ -189,7 +193,6 @@ void add_packaging_options(CLI::App& audit, CLI::App& bundle, Options& options) 
 }
 
 void add_fit_options(CLI::App& fit, Options& options) {
-  fit.footer("Example: gpuvet fit Qwen/Qwen3-8B --context 32768 --gpu \"RTX 4090\" --gpu-memory 24GiB");
   fit.add_option("MODEL", options.target, "A folder, a GGUF file, or a name in the local Hugging Face cache")
       ->required();
   fit.add_option("--context", options.context, "Tokens in each sequence (default: the most that the model takes)")
@@ -232,25 +235,31 @@ void refuse_what_needs_linux(const Options& options) {
   if (options.slurm) throw Error("--slurm works only on Linux. Run it on the cluster, or give snapshots as --machine");
 }
 
+std::string indented_examples(std::string_view command) {
+  return "Examples:" + replaced("\n" + std::string(trimmed(examples_of(command))), "\n", "\n  ");
+}
+
 void define_commands(CLI::App& app, Options& options, int& status) {
   const auto add = [&](const char* name, const char* description, int (*run)(const Options&)) -> CLI::App& {
-    return *app.add_subcommand(name, description)->callback([&options, &status, run] {
+    CLI::App* command = app.add_subcommand(name, description)->footer(indented_examples(name));
+    return *command->callback([&options, &status, run] {
       refuse_what_needs_linux(options);
       convert_to_own_spelling(options);
       status = run(options);
     });
   };
   CLI::App& check =
-      add("check", "Say whether a target can use the GPU, and if not, why (the default command)", run_check);
+      add("check", "Say whether an environment can use the GPU, and if not, why (the default)", run_check);
+  check.footer(kinds_of_target + check.get_footer());
   add_target_options(check, options);
   add_root_option(check, options);
   add_machine_options(check, options);
   add_project_options(check, options);
-  check.add_option("--pid", options.pid, "Judge what this running process has loaded")
+  check.add_option("--pid", options.pid, "Check the libraries that this running process has loaded")
       ->check(CLI::Range(1, INT32_MAX).description(""))
       ->type_name("PID")
       ->excludes("TARGET", "--root", "--import");
-  check.add_flag("--build", options.will_build, "Also require that extensions can be compiled");
+  check.add_flag("--build", options.will_build, "Also require an nvcc and a GCC that can compile extensions");
   check.add_flag("-v,--verbose", options.verbose, "Show every detail: what was read, and which rule gave each finding");
   add_strict_flag(check, options);
   const Strings report_formats = {"text", "json", "markdown", "html"};
@@ -258,24 +267,24 @@ void define_commands(CLI::App& app, Options& options, int& status) {
 
   CLI::App& explain = add("explain", "Find the cause in a pasted error, log or bug report", run_explain);
   explain.add_option("FILE", options.target, "The text (default: standard input)");
-  explain.add_flag("--here", options.here, "Add this machine's GPUs and driver where the text has none");
+  explain.add_flag("--here", options.here, "Assume this machine's GPUs and driver if the text names none");
   add_machine_options(explain, options);
   add_strict_flag(explain, options);
   add_output_options(explain, options, report_formats);
 
-  CLI::App& why = add("why", "Show which copy of a library loads, and every place searched", run_why);
-  why.add_option("LIBRARY", options.library, "libcudnn.so.9, libcudnn, or cudnn for all its parts")->required();
+  CLI::App& why = add("why", "Show which copy of a library would load, and where the loader looks", run_why);
+  why.add_option("LIBRARY", options.library, "Such as libcudnn.so.9, or cudnn for all of its files")->required();
   add_target_options(why, options);
   add_root_option(why, options);
   add_machine_options(why, options);
   add_output_options(why, options);
 
-  CLI::App& inspect = add("inspect", "Show a file's true version, needs and GPU code", run_inspect);
+  CLI::App& inspect =
+      add("inspect", "Show a library's real version, what it needs and which GPUs it is for", run_inspect);
   inspect.add_option("FILE", options.files, "Programs, shared libraries, DLLs, or archives that hold some")->required();
   add_output_options(inspect, options);
 
-  CLI::App& probe =
-      add("probe", "Run real operations on each GPU with the target's libraries, and check the results", run_probe);
+  CLI::App& probe = add("probe", "Run real operations on each GPU, and check the results", run_probe);
   add_target_options(probe, options);
   probe.add_flag("--quick", options.quick, "Leave out the measurements of speed");
   probe.add_option("--timeout", options.timeout, "How long one operation may take (default: 60)")
@@ -284,7 +293,7 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   add_strict_flag(probe, options);
   add_output_options(probe, options, report_formats);
 
-  CLI::App& fix = add("fix", "Find the least invasive way out that holds up, and carry it out if asked", run_fix);
+  CLI::App& fix = add("fix", "Plan the smallest repair of an environment; --apply carries it out", run_fix);
   add_target_options(fix, options);
   add_root_option(fix, options);
   CLI::Option* apply = fix.add_flag("--apply", options.apply, "Carry out the plan, then check the files again");
@@ -295,15 +304,14 @@ void define_commands(CLI::App& app, Options& options, int& status) {
   add_strict_flag(fix, options);
   add_output_options(fix, options);
 
-  CLI::App& run = add("run", "Start a command with the library search corrected; nothing on disk changes", run_run);
-  run.footer("After the options: -- COMMAND [ARGUMENT...]");
+  CLI::App& run = add("run", "Start a command with the right libraries, without changing any file", run_run);
   add_target_options(run, options, "--target");
-  run.add_flag("--force", options.force, "Start it even on a broken stack");
+  run.add_flag("--force", options.force, "Start the command even if the verdict is `broken`");
   add_machine_options(run, options);
-  run.add_flag("--strict", options.strict, "Refuse a `degraded` stack too");
+  run.add_flag("--strict", options.strict, "Do not start the command if the verdict is `degraded`");
   add_catalog_option(run, options);
 
-  CLI::App& advise = add("advise", "Say what to install for a machine, before any download", run_advise);
+  CLI::App& advise = add("advise", "Say which builds to install for a machine, before any download", run_advise);
   advise.add_option("REQUIREMENT", options.words, "Such as torch or \"mxnet==1.9.1\"");
   advise.add_option("-r,--requirement", options.files, "A requirements.txt, pyproject.toml or environment.yml")
       ->type_name("FILE")
@@ -318,19 +326,20 @@ void define_commands(CLI::App& app, Options& options, int& status) {
 
   CLI::App& audit = add("audit", "Check a package that uses NVIDIA's libraries before it is shipped", run_audit);
   add_packaging_options(
-      audit, add("bundle", "Make a package that depends on NVIDIA's libraries, or includes them", run_bundle), options);
+      audit, add("bundle", "Make a package find NVIDIA's libraries, or copy them into it", run_bundle), options);
 
-  CLI::App& snapshot = add("snapshot", "Write this machine and a target as JSON that is fit to publish", run_snapshot);
-  add_snapshot_options(snapshot, add("diff", "Show what differs between works here and fails there", run_diff),
-                       options);
-  add_matrix_options(add("matrix", "Judge many targets on many machines, now or after an upgrade", run_matrix),
+  CLI::App& snapshot =
+      add("snapshot", "Save the facts about a machine and an environment, to check them elsewhere", run_snapshot);
+  add_snapshot_options(snapshot, add("diff", "Compare a set-up that works with one that fails", run_diff), options);
+  add_matrix_options(add("matrix", "Check many environments on many machines, now or after an upgrade", run_matrix),
                      options);
 
   for (const char* name : {"check", "explain", "probe", "fix", "run", "advise", "diff", "matrix"})
     add_shell_option(*app.get_subcommand(name), options);
 
-  add_catalog_option(add("mcp", "Serve the Model Context Protocol on standard input and output", run_mcp), options);
-  add("help", "Say what a finding means", run_help).add_option("CODE", options.code, "Such as driver-too-old");
+  add_catalog_option(add("mcp", "Answer a coding assistant, through the Model Context Protocol", run_mcp), options);
+  add("help", "Say what a finding means, or list them all", run_help)
+      .add_option("CODE", options.code, "The word in brackets in a report, such as driver-too-old");
 }
 
 Strings::iterator after_options(Strings::iterator word, Strings::iterator end, const CLI::App& command) {
@@ -370,9 +379,9 @@ Strings with_command_first(Strings arguments, const CLI::App& app) {
 int run_command_line(const Strings& arguments) {
   CLI::App app("Says whether a framework, CUDA, cuDNN, driver and GPU fit together, and what to do if not.", "gpuvet");
   app.set_version_flag("--version", "gpuvet " GPUVET_VERSION);
-  app.footer(
-      "Exit status: 0 ok or degraded, 1 broken, 2 wrong call or unreadable input, 3 unknown.\nOptions: gpuvet check "
-      "--help");
+  app.footer(indented_examples("gpuvet") +
+             "\n\nEach command has options and examples of its own, as in: gpuvet check --help\n"
+             "Exit status: 0 ok or degraded, 1 broken, 2 wrong call or unreadable input, 3 unknown.");
   app.require_subcommand(0, 1);
   app.allow_windows_style_options(false);  // /opt/venv is a path in an image.
   Options options;

@@ -1,6 +1,10 @@
 #include "cli/manual.h"
 
+#include <map>
+#include <set>
+
 #include "catalog/code_help.h"
+#include "cli/help_examples.h"
 #include "cli/output.h"
 #include "util/error.h"
 #include "util/format.h"
@@ -68,27 +72,30 @@ std::string man_parameters(const Usage& usage) {
   return out;
 }
 
-std::string man_synopsis(const Usage& command) {
-  std::string line = "`" + command.name + "`";
+/// `mark` goes on both sides of the words that are typed as they stand.
+std::string synopsis(const Usage& command, const std::string& mark) {
+  std::string line = mark + command.name + mark;
   if (command.name == default_command) line = "[" + line + "]";
   line += " [OPTION...]";
   for (const Parameter& each : command.positionals) {
     const std::string value = each.value + (each.repeats ? "..." : "");
     line += each.required ? " " + value : " [" + value + "]";
   }
-  return "`gpuvet` " + line + (command.starts_a_program ? " -- COMMAND [ARGUMENT...]" : "");
+  return mark + "gpuvet" + mark + " " + line + (command.starts_a_program ? " -- COMMAND [ARGUMENT...]" : "");
 }
 
 std::string man_page(const Usage& program) {
   std::string out = ".TH GPUVET 1 \"\" \"gpuvet " GPUVET_VERSION "\"\n.nh\n.ad l\n";
   out += ".SH NAME\ngpuvet \\- check that a framework, CUDA, cuDNN, driver and GPU fit together\n";
   Strings synopses;
-  for (const Usage& command : program.commands) synopses.push_back(man_synopsis(command));
+  for (const Usage& command : program.commands) synopses.push_back(synopsis(command, "`"));
   out += formatted(".SH SYNOPSIS\n{}\n", roff(join(synopses, "\n")));
   out += formatted(".SH DESCRIPTION\n{}\n{}", roff(program.description), man_parameters(program));
   out += man_entry("`-h`, `--help`", "List the commands, or after a command its options") + ".SH COMMANDS\n";
-  for (const Usage& command : program.commands)
+  for (const Usage& command : program.commands) {
     out += formatted(".SS {}\n{}.\n{}", roff(command.name), roff(command.description), man_parameters(command));
+    out += man_entry("Examples", std::string(trimmed(examples_of(command.name))));
+  }
   out += ".SH EXIT STATUS\n";
   out += man_entry("0", "The verdict is `ok` or `degraded`");
   out += man_entry("1", "The verdict is `broken`, or with `--strict` also `degraded`");
@@ -96,6 +103,44 @@ std::string man_page(const Usage& program) {
   out += man_entry("3", "The verdict is `unknown`: nothing wrong was found, but too little is known");
   out += formatted(".SH FINDINGS\n{}\n", roff("`gpuvet help` CODE says more about each."));
   for (const CodeHelp& page : load_code_help()) out += man_entry(formatted("`{}`", name_of(page.code)), page.title);
+  return out;
+}
+
+std::string markdown_row(const Parameter& parameter) {
+  const std::string spelling = join(parameter.names, ", ") + " " + parameter.value;
+  return formatted("| `{}` | {} |\n", trimmed(spelling), parameter.description);
+}
+
+// An option that means the same for several commands is described once, after them.
+std::string markdown_reference(const Usage& program) {
+  constexpr int several = 3;
+  const std::string table = "| Argument | Meaning |\n|---|---|\n";
+  std::map<std::string, int> uses;
+  for (const Usage& command : program.commands) {
+    for (const Parameter& option : command.options) ++uses[markdown_row(option)];
+  }
+  std::string out;
+  std::set<std::string> shared_rows;
+  for (const Usage& command : program.commands) {
+    std::string rows;
+    Strings shared;
+    for (const Parameter& each : command.positionals) rows += markdown_row(each);
+    for (const Parameter& option : command.options) {
+      if (contains(option.names, "--help")) continue;
+      if (const std::string row = markdown_row(option); uses[row] < several) {
+        rows += row;
+      } else {
+        shared_rows.insert(row);
+        shared.push_back("`" + option.names.back() + "`");
+      }
+    }
+    out += formatted("## {}\n\n{}.\n\n```sh\n{}```\n\nUsage: `{}`\n\n", command.name, command.description,
+                     examples_of(command.name), synopsis(command, ""));
+    if (!rows.empty()) out += table + rows + "\n";
+    if (!shared.empty()) out += formatted("[Shared options](#shared-options): {}.\n\n", join(shared, ", "));
+  }
+  out += "## Shared options\n\n" + table;
+  for (const std::string& row : shared_rows) out += row;
   return out;
 }
 
@@ -250,6 +295,8 @@ std::string completion(std::string_view script, std::string (*for_command)(const
 int print_manual(const std::string& kind, const Usage& program) {
   if (kind == "man") {
     print(man_page(program));
+  } else if (kind == "markdown") {
+    print(markdown_reference(program));
   } else if (kind == "bash") {
     print(completion(bash_script, bash_command, program));
   } else if (kind == "zsh") {
@@ -257,7 +304,7 @@ int print_manual(const std::string& kind, const Usage& program) {
   } else if (kind == "fish") {
     print(completion(fish_script, fish_command, program));
   } else {
-    throw Error(formatted("{} takes man, bash, zsh or fish", manual_argument));
+    throw Error(formatted("{} takes man, markdown, bash, zsh or fish", manual_argument));
   }
   return exit_ok;
 }

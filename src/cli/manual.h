@@ -28,10 +28,10 @@ struct Usage {
   std::vector<Usage> commands;
 };
 
-/// The build calls the program with this, so that the man page and the completions follow the parser.
+/// The build calls the program with this, so that the man page, the manual and the completions follow the parser.
 constexpr std::string_view manual_argument = "--write-manual";
 
-/// `kind` is man, bash, zsh or fish.
+/// `kind` is man, markdown, bash, zsh or fish.
 int print_manual(const std::string& kind, const Usage& program);
 
 }  // namespace gpuvet

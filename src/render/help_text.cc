@@ -6,7 +6,7 @@ namespace gpuvet {
 
 std::string as_text(const std::vector<CodeHelp>& pages, bool colour) {
   Terminal out(colour);
-  out.put("Finding codes; `gpuvet help CODE` says more:", Ink::bold).end_line();
+  out.put("A report names each finding by one of these codes. `gpuvet help CODE` explains it:", Ink::bold).end_line();
   std::vector<Strings> rows;
   for (const CodeHelp& page : pages) rows.push_back({std::string(name_of(page.code)), page.title});
   out.table(rows);

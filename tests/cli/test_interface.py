@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import A100, GPUVET, ROOT, check, compile_to, gpuvet, gpuvet_json, library, run
+from harness import A100, GPUVET, SCHEMA, check, compile_to, gpuvet, gpuvet_json, library, run
 
 
 @pytest.fixture
@@ -73,9 +73,9 @@ def test_a_wrong_call_exits_2_and_says_why(arguments, message):
     assert message in result.stderr
 
 
-def test_help_and_the_manual_cover_the_same_codes():
+def test_help_and_the_schema_cover_the_same_codes():
     codes = re.findall(r"(?m)^  ([a-z-]+) ", gpuvet("help").stdout)
-    assert set(codes) == set(re.findall(r"(?m)^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text()))
+    assert set(codes) == set(SCHEMA.schema["$defs"]["finding"]["properties"]["code"]["enum"])
     for code in codes:
         assert "What to do" in gpuvet("help", code).stdout
 
