@@ -1,4 +1,4 @@
-# Every library that gpuvet uses, in the order of linking. docs/install.md says how to add or update one.
+# Every library that gpuvet uses, in the order of linking. docs/building.md says how to add or update one.
 #
 #   SOURCE      The upstream source that a release builds, as a path below pool/main on a Debian mirror.
 #   NOTICE      The files in that source which go into THIRD_PARTY_NOTICES.txt.

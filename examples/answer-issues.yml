@@ -1,5 +1,5 @@
 # Answers a new issue with what `gpuvet explain` finds in it, but only when gpuvet is certain of the cause.
-# Copy this into .github/workflows, and set the repository variable GPUVET_SOURCE. See docs/issues.md.
+# Copy this into .github/workflows, and set the repository variable GPUVET_SOURCE. See docs/maintainers.md.
 name: answer issues
 
 on:

@@ -1,4 +1,4 @@
-/* libgpuvet: lets a program check and guard its own use of CUDA and cuDNN. See docs/embedding.md.
+/* libgpuvet: lets a program check and guard its own use of CUDA and cuDNN. See docs/maintainers.md.
  *
  * No function exits, throws or prints. All may be called from any thread at any time, except that nothing may be used
  * while or after it is freed. A null result or guard is taken everywhere, and stands for one that could not be made. */

@@ -60,6 +60,6 @@ foreach(name IN LISTS dependencies)
       "Could not fetch ${file_name} from the Debian mirror.\n ${problem}\n"
       "Mirrors drop a file some time after Debian has replaced it, but Debian's snapshot archive keeps it. "
       "Set GPUVET_DEBIAN_MIRROR to that archive as it was on ${sources_date}, or to another mirror, or put the file "
-      "into ${sources}. See docs/install.md.")
+      "into ${sources}. See docs/building.md.")
   endif()
 endforeach()
