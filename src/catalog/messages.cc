@@ -126,7 +126,7 @@ Message MessageTable::read(const Entry& entry) {
   Row row(table, nullptr, name);
   Message message = {read_meaning(row, {})};
   row.each("case", [&](Row& one) { message.cases.push_back(read_meaning(one, message.usual)); });
-  for (const char* key : {"wording", "statuses", "source", "near_miss", "given"}) row.value(key);
+  for (const char* key : {"wording", "statuses"}) row.value(key);
   row.reject_unread_fields();
   return message;
 }

@@ -12,6 +12,20 @@
 namespace gpuvet {
 namespace {
 
+// No command reads these fields of data/explain/messages, and they would be a twentieth of the web page's download.
+Document without_test_fields(const Document& value) {
+  if (value.items().empty()) return value;
+  Document kept(value.kind());
+  for (std::size_t i = 0; i < value.items().size(); ++i) {
+    if (value.keys().empty()) {
+      kept.add(without_test_fields(value.items()[i]));
+    } else if (!contains(Strings{"example", "near_miss", "given", "source"}, value.keys()[i])) {
+      kept.set(value.keys()[i], without_test_fields(value.items()[i]));
+    }
+  }
+  return kept;
+}
+
 // Appends the initializers of a document's ParsedValues, and the text that goes with them.
 void flatten(const Document& value, const std::string& key, std::string& values, std::string& texts) {
   const std::size_t size = value.text().size() + value.items().size();
@@ -30,7 +44,8 @@ std::string entry_for(const std::string& name, const std::string& path) {
   std::string text = bytes.str();
   if (!name.ends_with(".toml")) return formatted("  add(\"{}\", R\"gpuvet_data({})gpuvet_data\", {{}});\n", name, text);
   std::string values;
-  flatten(parse_shallow_toml(std::exchange(text, ""), path, true), "", values, text);
+  const Document whole = parse_shallow_toml(std::exchange(text, ""), path, true);
+  flatten(name.starts_with("explain/messages/") ? without_test_fields(whole) : whole, "", values, text);
   return formatted(
       "  {{\n  static constexpr ParsedValue values[] = {{\n{}}};\n  add(\"{}\", R\"gpuvet_data({})gpuvet_data\", "
       "values);\n  }}\n",
