@@ -163,6 +163,11 @@ std::string headline_of(const Report& report) {
         return formatted("part of this works, but {} will fail{}", listed(broken),
                          is_for_cpu ? " or cannot use the GPU" : "");
       }
+      // Such a warning may be a failure that is not certain, as when a build that was only guessed has no code.
+      if (any(report.findings, [](const Finding& each) {
+            return each.severity == Severity::warning && each.certainty == Certainty::possible;
+          }))
+        return formatted("{} may fail, or run at a cost", who.empty() ? "it" : who);
       if (any(report.not_checked, [](const NotChecked& item) { return item.decisive; }))
         return who.empty() ? "it may work, but at a risk" : formatted("{} may run, but at a cost or a risk", who);
       return who.empty() ? "the GPU can be used, but at a risk"
