@@ -21,7 +21,7 @@ void add_gpu_memory(Fit& fit) {
     fit.not_checked.push_back({"the memory: no GPU is visible", "use --machine, or --gpu with --gpu-memory", true});
   } else if (unsized != nullptr) {
     fit.not_checked.push_back({formatted("the memory: it is not known how much of {} can be used", unsized->name),
-                               "name it with --gpu-memory, such as --gpu-memory 24GiB", true});
+                               "name it, as in: --gpu-memory 24GiB", true});
   } else {
     fit.memory = fit.reserve = 0;
     for (const Gpu& gpu : fit.gpus) {

@@ -5,10 +5,12 @@
 #include "mcp/schemas.h"
 #include "privacy/secrets.h"
 #include "render/json_parts.h"
+#include "render/option_names.h"
 #include "render/render.h"
 #include "render/terminal.h"
 #include "util/data_file.h"
 #include "util/error.h"
+#include "util/pattern.h"
 
 namespace gpuvet {
 namespace {
@@ -18,8 +20,21 @@ struct ToolAnswer {
   std::string json;
 };
 
+// As the caller would write it: `gpus: ["a100"]`.
+std::string as_argument(const Document& schemas, const OptionName& option, const std::string& value) {
+  static const Pattern gibibytes(R"(^(\d+)GiB$)");
+  const std::string& type = schemas[option.argument]["type"].text();
+  if (type.empty()) return "";
+  if (value.empty()) return formatted("`{}`", option.argument);
+  Document given = type == "array" ? Document(Strings{value}) : Document(value);
+  if (const std::optional<std::string> size = gibibytes.capture(value))
+    given = Document::number(parse_integer(*size).value_or(0) * 1024);
+  return formatted("`{}: {}`", option.argument, trimmed(to_json(given, false)));
+}
+
 template <class Result>
-ToolAnswer rendered(const Result& result) {
+ToolAnswer rendered(Result result, const OptionSpelling& spell) {
+  rename_options(result, spell);
   return {as_text(result, false), as_json(result)};
 }
 
@@ -34,38 +49,41 @@ CheckRequest request_from(const Document& arguments, const char* target_key = "t
           .python = arguments["python"].text(),
           .platform = arguments["platform"].text(),
           .extras = arguments["extras"].texts(),
-          .groups = arguments["groups"].texts()};
+          .groups = arguments["groups"].texts(),
+          .environment = arguments["environment"].text(),
+          .build_arguments = arguments["build_arguments"].texts()};
 }
 
-ToolAnswer call_explain(const Document& arguments, const Context& context) {
+Report call_explain(const Document& arguments, const Context& context) {
   if (!arguments["text"] == arguments["file"].text().empty()) throw Error("explain takes either `text` or `file`");
   ExplainRequest request = {request_from(arguments, "file"), arguments["here"].integer() != 0};
   if (arguments["text"]) request.text = arguments["text"].text();
-  return rendered(explain(request, context));
+  return explain(request, context);
 }
 
 ToolAnswer call_why(const Document& arguments, const Context& context) {
   const std::string& library = arguments["library"].text();
   const Searches searches = why({request_from(arguments), library}, context);
-  if (!searches.traces.empty()) return rendered(searches.traces);
+  if (!searches.traces.empty()) return {as_text(searches.traces, false), as_json(searches.traces)};
   return {printable(formatted("nothing in {} asks for {}", searches.target, library)), as_json(searches.traces)};
 }
 
-ToolAnswer call_fit(const Document& arguments, const Context& context) {
+Fit call_fit(const Document& arguments, const Context& context) {
   const auto count = [&](const char* name) { return static_cast<std::uint64_t>(arguments[name].integer()); };
-  return rendered(fit({request_from(arguments, "model"), count("context"), std::max<std::uint64_t>(count("batch"), 1),
-                       count("gpu_memory_mib") << 20U},
-                      context));
+  return fit({request_from(arguments, "model"), count("context"), std::max<std::uint64_t>(count("batch"), 1),
+              count("gpu_memory_mib") << 20U},
+             context);
 }
 
-ToolAnswer call_command(const std::string& name, const Document& arguments, const Context& context) {
-  if (name == "explain") return call_explain(arguments, context);
+ToolAnswer call_command(const std::string& name, const Document& arguments, const Context& context,
+                        const OptionSpelling& spell) {
+  if (name == "explain") return rendered(call_explain(arguments, context), spell);
   if (name == "why") return call_why(arguments, context);
-  if (name == "fit") return call_fit(arguments, context);
-  if (name == "plan_fix") return rendered(plan_fix(request_from(arguments), context));
-  if (name == "check") return rendered(check(request_from(arguments), context));
+  if (name == "fit") return rendered(call_fit(arguments, context), spell);
+  if (name == "plan_fix") return rendered(plan_fix(request_from(arguments), context), spell);
+  if (name == "check") return rendered(check(request_from(arguments), context), spell);
   return rendered(
-      advise({request_from(arguments), arguments["requirements"].texts(), arguments["files"].texts()}, context));
+      advise({request_from(arguments), arguments["requirements"].texts(), arguments["files"].texts()}, context), spell);
 }
 
 // The core's paths have forward slashes.
@@ -124,15 +142,19 @@ Document McpTools::call(const std::string& name, const Document& arguments) cons
   const RestrictedHost host(*context_.host);
   Context context = context_;
   context.host = &host;
+  const Document schema = object_schema(rows_["argument"], tool["arguments"].texts(), tool["required"].texts());
+  const OptionSpelling spell = std::bind_front(as_argument, schema["properties"]);
   try {
-    require_arguments(arguments, object_schema(rows_["argument"], tool["arguments"].texts(), tool["required"].texts()));
+    require_arguments(arguments, schema);
     note_arguments(arguments);
-    const ToolAnswer answer =
-        call_command(name, host.platform().os == Os::windows ? with_paths_from_windows(arguments) : arguments, context);
+    const ToolAnswer answer = call_command(
+        name, host.platform().os == Os::windows ? with_paths_from_windows(arguments) : arguments, context, spell);
     return tool_result(answer.text, false)
         .set("structuredContent", only_keys(parse_json(answer.json, "the answer"), tool["results"].texts()));
   } catch (const std::exception& error) {
-    return tool_result(printable(error.what()), true);
+    std::string message = error.what();
+    rename_options(message, spell);
+    return tool_result(printable(message), true);
   }
 }
 

@@ -116,7 +116,9 @@ def test_the_official_client_calls_every_tool_and_gets_the_programs_answers(call
             assert None not in schema["properties"].values()
         whole = json.loads(gpuvet(*command, "--format", "json", input=REPORT.read_text()).stdout)
         assert result.structured_content == {key: whole[key] for key in tool.output_schema["required"]}
-        assert gpuvet(*command, input=REPORT.read_text()).stdout.startswith(result.content[0].text)
+        printed = gpuvet(*command, input=REPORT.read_text()).stdout
+        printed = printed.replace("from --gpu", "from `gpus`").replace("from --driver", "from `driver`")
+        assert printed.startswith(result.content[0].text)
         assert 0 < len(result.content[0].text) < 3000
 
 
@@ -173,6 +175,45 @@ def test_notifications_responses_and_empty_lines_get_no_reply(server):
 )
 def test_bad_arguments_are_explained_to_the_assistant(server, name, arguments, message):
     assert message in server.refusal(name, arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("check", {"target": str(LOCK), "driver": "new"}, "`driver` takes a driver's version"),
+        ("check", {"target": str(LOCK), "imports": ["torch"]}, "`imports` and the command line's --build are for"),
+        ("check", {"target": str(LOCK), "environment": "gpu", **MACHINE}, "`environment` is for a pixi lock"),
+        (
+            "advise",
+            {"requirements": ["torch"], "extras": ["gpu"]},
+            "`extras` and `groups` are for a project: gpuvet advise -r pyproject.toml --extra NAME",
+        ),
+    ],
+)
+def test_an_error_names_the_tools_arguments(server, name, arguments, message):
+    assert message in server.refusal(name, arguments)
+
+
+def test_an_answer_names_the_tools_arguments(server, tmp_path):
+    dockerfile = tmp_path / "Dockerfile"
+    dockerfile.write_text("ARG BASE\nFROM $BASE\nRUN pip install torch==2.11.0\n")
+    image = {"target": str(dockerfile), "gpus": ["v100"], "driver": "580"}
+    for name, arguments, step in [
+        ("check", image, "name it with `build_arguments`"),
+        ("plan_fix", image, "name it with `build_arguments`"),
+        ("check", {"target": str(LOCK), "driver": "580"}, 'as in: `gpus: ["a100"]`'),
+        ("fit", {"model": str(small_model(tmp_path / "model")), "gpus": ["8.9"]}, "`gpu_memory_mib: 24576`"),
+    ]:
+        answer = server.call(name, arguments)
+        assert step in answer["content"][0]["text"]
+        assert any(step in (item["next_step"] or "") for item in answer["structuredContent"]["not_checked"])
+    answer = server.call("check", image | {"build_arguments": ["BASE=python:3.12-slim"]})["structuredContent"]
+    assert (answer["verdict"], answer["not_checked"]) == ("broken", [])
+
+
+def test_the_options_of_other_programs_stay(server):
+    text = "fatal error: support for --gpu nvidia was explicitly requested, but it wasn't available"
+    assert server.call("explain", {"text": text})["content"][0]["text"] == gpuvet("explain", input=text).stdout
 
 
 def test_it_reads_neither_its_own_input_nor_a_pipe(server, tmp_path):
