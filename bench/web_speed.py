@@ -1,14 +1,13 @@
-"""Measures the web page: its download, a short report beside the program, and how long a large paste blocks it.
+"""Measures the web page: a short report beside the program, and how long a large paste blocks it.
 
 Usage: scripts/web build && PYTHONPATH=tests/web .toolchain/python/bin/python bench/web_speed.py
 """
 
-import gzip
 import statistics
 import tempfile
 from pathlib import Path
 
-from browser import SITE, chromium, served_site
+from browser import chromium, served_site
 from explain_speed import NVIDIA_SMI, REPORT
 from timing import GPUVET, run
 
@@ -34,8 +33,6 @@ TIME_PASTE = """async ([text, count]) => {
 
 
 def main() -> None:
-    files = [path for path in SITE.iterdir() if path.suffix in (".css", ".html", ".js", ".svg", ".wasm")]
-    print(f"{'the download, with gzip':32}{sum(len(gzip.compress(each.read_bytes())) for each in files) / 1e6:9.2f} MB")
     text = NVIDIA_SMI.read_text() + REPORT
     with served_site() as address, chromium() as browser, tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_text(text)

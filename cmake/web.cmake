@@ -25,7 +25,7 @@ add_executable(core)
 target_link_libraries(core PRIVATE gpuvet_web gpuvet_core ${static_dependencies})
 set_target_properties(core PROPERTIES SUFFIX .js RUNTIME_OUTPUT_DIRECTORY "${site}")
 # The stack is as large as on Linux, which the limits on nested input assume. Without ASSERTIONS and the AUTO libraries,
-# Emscripten has fewer of its own libraries to compile. Above -O1 it would call Binaryen, and conda-forge's is too old.
+# Emscripten has fewer of its own libraries to compile. Above -O1 it would call its own Binaryen, which is too old.
 target_link_options(core PRIVATE -O1 -g0 LINKER:--compress-relocations,--strip-debug --no-entry
                                  -sEXPORT_ES6 -sENVIRONMENT=web,worker -sFILESYSTEM=0 -sDYNAMIC_EXECUTION=0
                                  -sALLOW_MEMORY_GROWTH -sSTACK_SIZE=8MB -sASSERTIONS=0 -sAUTO_JS_LIBRARIES=0
@@ -33,8 +33,16 @@ target_link_options(core PRIVATE -O1 -g0 LINKER:--compress-relocations,--strip-d
                                  -sEXPORTED_FUNCTIONS=_new_file,_answer
                                  -sEXPORTED_RUNTIME_METHODS=ccall,HEAPU8)
 
+if(GPUVET_OPTIMIZATION STREQUAL -Os)
+  add_custom_command(TARGET core POST_BUILD
+    COMMAND "${PROJECT_SOURCE_DIR}/.toolchain/binaryen/bin/wasm-opt" -Oz "${site}/core.wasm" -o "${site}/core.wasm"
+    VERBATIM)
+  # In bytes, with gzip. The build fails above it.
+  set(largest_download 1500000)
+endif()
+
 add_custom_target(site ALL
   COMMAND "${GPUVET_RELEASE_TOOLCHAIN}/bin/node" "${PROJECT_SOURCE_DIR}/web/write_site.js" "${site}"
-          "${library_prefix}/THIRD_PARTY_NOTICES.txt"
+          "${library_prefix}/THIRD_PARTY_NOTICES.txt" ${largest_download}
   DEPENDS core
   VERBATIM)

@@ -196,7 +196,8 @@ provide_from_conda() {
   export PATH=$PATH:$prefix/bin
 }
 
-provide_web_tools() { provide_from_conda wasm32 emscripten=4.0.9; }
+# Emscripten's package brings Binaryen 117, which is too old for its output, so the newer one has a folder of its own.
+provide_web_tools() { provide_from_conda wasm32 emscripten=4.0.9 && provide_from_conda binaryen binaryen=121; }
 
 # build TARGET [CMAKE_OPTION...]. The variables under diagnosis are kept away from the compiler.
 build() (

@@ -149,7 +149,7 @@ std::vector<Node> machines_of_project(const std::string& path, Session& session)
                   session.context());
 }
 
-Report judge_project(const Project& project, Session& session, const Machine& machine) {
+Selection selection_for(const Project& project, Session& session, const Machine& machine) {
   const CheckRequest& request = session.request();
   const Platform host = session.context().host->platform();
   const Platform here = {project.describes_images() ? Os::linux_os : host.os, host.cpu};
@@ -160,9 +160,14 @@ Report judge_project(const Project& project, Session& session, const Machine& ma
                          request.build_arguments};
   if (const std::string& python = request.python.empty() ? project.settings().python : request.python; !python.empty())
     selection.python = python_named(python);
+  return selection;
+}
+
+Report judge_project(const Project& project, Session& session, const Machine& machine) {
+  const Selection selection = selection_for(project, session, machine);
   Destination destination = {machine, selection.platform, "this machine",
                              [&](const std::string& soname) { return system_has(session, soname); }};
-  if (uses_own_machines(project, request)) {
+  if (uses_own_machines(project, session.request())) {
     for (const Node& node : nodes_of(project.settings(), session.context()))
       destination.other_machines.push_back(node.machine);
   }

@@ -10,6 +10,8 @@ namespace gpuvet {
 /// For a project that pixi has installed, it makes that environment the target.
 std::optional<Project> open_project(Session& session);
 
+/// The system, the Python and the parts of the project that the session's request asks for.
+Selection selection_for(const Project& project, Session& session, const Machine& machine);
 Report judge_project(const Project& project, Session& session, const Machine& machine);
 /// For the machine that the request names, or else for the project's own machines, or else for this one.
 Report judge_project(const Project& project, Session& session);

@@ -140,9 +140,13 @@ void add_findings(const char* heading, const std::vector<Finding>& findings, con
           .close()
           .close();
     page.close();
+    std::vector<Strings> shown;
     for (const Fix& fix : finding.fixes) {
+      const Strings lines = lines_of(fix, shell);
+      if (!lines.empty() && contains(shown, lines)) continue;
+      shown.push_back(lines);
       page.open("p").element("b", &fix == finding.fixes.data() ? "Fix: " : "Or: ").text(summary_of(fix, shell)).close();
-      for (const std::string& line : lines_of(fix, shell)) page.command(line, shell);
+      for (const std::string& line : lines) page.command(line, shell);
       if (!fix.message.empty()) page.element("blockquote", fix.message);
     }
   }

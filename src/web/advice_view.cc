@@ -5,11 +5,13 @@
 
 namespace gpuvet {
 
-Document advice_view(const AdviseRequest& request, const Context& context) {
+Document advice_view(const AdviseRequest& request, const Context& context, const OptionSpelling& spell) {
   // Without them, the command would look for this machine's, and a page has none.
   if (request.gpus.empty() || request.driver.empty() || request.requirements.empty())
     throw Error("fill in a GPU, a driver and a package. nvidia-smi shows the first two");
-  const Advice advice = advise(request, context);
+  Advice advice = advise(request, context);
+  const std::string json = as_json(advice);
+  rename_options(advice, spell);
   Page page;
   add_verdict("h2", advice.verdict, advice.headline, page);
   for (const Actions& line : advice.commands) page.command(command_in(advice.shell, line), advice.shell);
@@ -21,10 +23,7 @@ Document advice_view(const AdviseRequest& request, const Context& context) {
   add_findings("h3", advice.findings, advice.not_checked, advice.shell, page);
   add_links_to_codes(advice.findings, page);
   add_release_grids(request, context, page);
-  return Document::table()
-      .set("verdict", name_of(advice.verdict))
-      .set("html", page.fragment())
-      .set("json", as_json(advice));
+  return Document::table().set("verdict", name_of(advice.verdict)).set("html", page.fragment()).set("json", json);
 }
 
 }  // namespace gpuvet

@@ -36,24 +36,28 @@ Strings requirements_in(const std::string& text) {
   return found;
 }
 
-Document view_for(const Document& question) {
+// The question has all fields of its page's form. "Build arguments" is named build_arguments there.
+std::string as_field(const Document& question, const OptionName& option, const std::string& value) {
+  if (!question[replaced(lowered(option.field), " ", "_")]) return "";
+  return formatted("{}the {} field", value.empty() ? "" : value + " in ", option.field);
+}
+
+Document view_for(const Document& question, const OptionSpelling& spell) {
   std::vector<PageFile> files = std::exchange(waiting_files(), {});
   CheckRequest machine = {.driver = std::string(trimmed(question["driver"].text())),
                           .python = question["python"].text(),
-                          .platform = question["system"].text()};
+                          .platform = question["system"].text(),
+                          .extras = words(question["extras"].text(), ", "),
+                          .groups = words(question["groups"].text(), ", "),
+                          .environment = std::string(trimmed(question["stage"].text())),
+                          .build_arguments = words(question["build_arguments"].text())};
+  note_input(question["build_arguments"].text());
   if (!trimmed(question["gpu"].text()).empty()) machine.gpus = {question["gpu"].text()};
   const std::string& view = question["view"].text();
-  if (view == "report") return report_view(std::move(files), machine, empty_machine());
+  if (view == "report") return report_view(std::move(files), machine, empty_machine(), spell);
   if (view == "static") return static_parts(empty_machine());
   note_input(question["packages"].text());
-  return advice_view({machine, requirements_in(question["packages"].text())}, empty_machine());
-}
-
-// Messages name the program's options, where the page has fields.
-std::string in_words_of_page(std::string message) {
-  for (const auto& [option, field] : {std::pair("--gpu takes", "GPU takes"), {"--driver takes", "Driver takes"}})
-    message = replaced(message, option, field);
-  return printable(message);
+  return advice_view({machine, requirements_in(question["packages"].text())}, empty_machine(), spell);
 }
 
 }  // namespace
@@ -68,10 +72,15 @@ extern "C" char* new_file(const char* name, std::size_t size) {
 extern "C" const char* answer(const char* question) {
   using namespace gpuvet;
   static std::string result;
+  Document asked;
+  const OptionSpelling spell = std::bind_front(as_field, std::cref(asked));
   try {
-    result = to_json(view_for(parse_json(question, "the question")), false);
+    asked = parse_json(question, "the question");
+    result = to_json(view_for(asked, spell), false);
   } catch (const std::exception& error) {
-    result = to_json(Document::table().set("error", in_words_of_page(error.what())), false);
+    std::string message = error.what();
+    rename_options(message, spell);
+    result = to_json(Document::table().set("error", printable(message)), false);
   }
   return result.c_str();
 }

@@ -5,29 +5,10 @@
 #include "util/encoding.h"
 #include "util/error.h"
 #include "util/path.h"
-#include "util/pattern.h"
 #include "web/views.h"
 
 namespace gpuvet {
 namespace {
-
-// The program tells a project's files by their names. Pasted text has none, and a log may well end in .txt.
-std::string name_to_judge_by(const PageFile& file) {
-  static const std::vector<std::pair<Pattern, const char*>> starts = {
-      {Pattern(R"(\A(?:\s*(?:#|ARG ).*\n)*\s*FROM +\S)"), "Dockerfile"},
-      {Pattern(R"(\A(?:\s*#.*\n)*\s*version = \d+\s+(?:revision|requires-python) = )"), "uv.lock"},
-      {Pattern(R"(\A(?:\s*#.*\n)*\s*\[\[package\]\]\s+name = )"), "poetry.lock"},
-      {Pattern(R"(\A(?:\s*#.*\n)*\s*lock-version = )"), "pylock.toml"},
-      {Pattern(R"(\Aversion: \d+\s+(?:environments|platforms):)"), "pixi.lock"}};
-  const std::string lower = lowered(file.name);
-  const bool may_be_log = lower.ends_with(".txt") && !matches_any({"*requirements*", "*constraints*"}, lower);
-  if (is_named_like_a_project_file(file.name) && !may_be_log) return file.name;
-  const std::string start = file.bytes.substr(0, 4096);
-  for (const auto& [pattern, name] : starts) {
-    if (pattern.occurs_in(start)) return name;
-  }
-  return "";
-}
 
 bool is_snapshot_file(const PageFile& file, Context context) {
   MemoryTree files;
@@ -47,13 +28,31 @@ Report judge_dropped_project(const CheckRequest& request, const Context& context
     throw Error(formatted("to judge {}, fill in the GPU and the driver that will run it", name_of(project->path())));
   session.read_machine(false);
   const Machine& machine = session.scenario().machine;
-  Selection selection = {platform_for(request.platform, machine, {}, session.catalog())};
-  if (!project->settings().python.empty()) selection.python = python_named(project->settings().python);
+  const Selection selection = selection_for(*project, session, machine);
   const auto has_library = [](const std::string& /*soname*/) -> std::optional<bool> { return std::nullopt; };
   return project->judge(selection, {machine, selection.platform, "that machine", has_library}, {});
 }
 
-Document view_of(const Report& report, std::string_view text, const std::string& path) {
+// The page's files lie at the top of a tree in memory, which means nothing to the reader.
+void name_without_folder(const std::string& path, Report& report) {
+  const auto shorten = [&](std::string& text) {
+    if (!path.empty() && text.starts_with(path)) text.erase(0, 1);
+  };
+  shorten(report.stack.target);
+  for (NotChecked& item : report.not_checked) shorten(item.what);
+  for (Finding& finding : report.findings) {
+    for (Evidence& each : finding.evidence) shorten(each.text);
+  }
+}
+
+Document view_of(Report report, std::string_view text, const std::string& path, const OptionSpelling& spell) {
+  // What is copied from the page is the program's own output.
+  Document view = Document::table()
+                      .set("verdict", name_of(report.verdict))
+                      .set("json", as_json(report))
+                      .set("markdown", as_markdown(report, {}));
+  rename_options(report, spell);
+  name_without_folder(path, report);
   Page page;
   add_verdict("h2", report.verdict, report.headline, page);
   page.open("div", {{"class", "columns"}}).open("div");
@@ -66,16 +65,13 @@ Document view_of(const Report& report, std::string_view text, const std::string&
   add_findings("h3", report.findings, report.not_checked, report.shell(), page);
   add_links_to_codes(report.findings, page);
   page.close().close();
-  return Document::table()
-      .set("verdict", name_of(report.verdict))
-      .set("html", page.fragment())
-      .set("json", as_json(report))
-      .set("markdown", as_markdown(report, {}));
+  return view.set("html", page.fragment());
 }
 
 }  // namespace
 
-Document report_view(std::vector<PageFile> files, const CheckRequest& machine, Context context) {
+Document report_view(std::vector<PageFile> files, const CheckRequest& machine, Context context,
+                     const OptionSpelling& spell) {
   if (files.empty()) throw Error("there is nothing to read");
   if (any(files, [](const PageFile& file) {
         return contains(std::array{InputKind::elf, InputKind::zip, InputKind::tar, InputKind::compressed},
@@ -89,26 +85,24 @@ Document report_view(std::vector<PageFile> files, const CheckRequest& machine, C
   if (files.size() == 1 && is_snapshot_file(first, context)) {
     request.target = "/snapshot.json";
     tree.add_file(request.target, first.bytes);
-    return view_of(check(request, context), "", "");
+    return view_of(check(request, context), "", "", spell);
   }
-  if (files.size() == 1 && name_to_judge_by(first).empty()) {
+  const std::string name = files.size() == 1 ? project_file_name(first, *context.catalog) : "";
+  if (files.size() == 1 && name.empty()) {
     const Report report = explain({request, false, first.bytes}, context);
-    return Decoder(first.bytes).is_wide() ? view_of(report, decoded(first.bytes), "")
-                                          : view_of(report, first.bytes, "");
+    return Decoder(first.bytes).is_wide() ? view_of(report, decoded(first.bytes), "", spell)
+                                          : view_of(report, first.bytes, "", spell);
   }
   // Several files are a project: a Dockerfile may install from the requirements beside it.
-  for (const PageFile& file : files)
-    tree.add_file("/" + (files.size() == 1 ? name_to_judge_by(file) : file.name), file.bytes);
+  for (const PageFile& file : files) tree.add_file("/" + (files.size() == 1 ? name : file.name), file.bytes);
   FileSystem project_files(tree);
   const Strings known = project_files_in(project_files, "/");
   const std::string* dockerfile = find_first(known, is_named_like_a_dockerfile);
   if (files.size() > 1 && known.empty()) throw Error("drop one log or snapshot at a time, or the files of one project");
-  request.target = files.size() == 1       ? "/" + name_to_judge_by(first)
-                   : dockerfile != nullptr ? *dockerfile
-                                           : known.front();
+  request.target = files.size() == 1 ? "/" + name : dockerfile != nullptr ? *dockerfile : known.front();
   const Report report = judge_dropped_project(request, context);
   const File judged = project_files.open(request.target);
-  return view_of(report, decoded(judged.read(0, judged.size())), request.target);
+  return view_of(report, decoded(judged.read(0, judged.size())), request.target, spell);
 }
 
 }  // namespace gpuvet

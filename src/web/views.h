@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "render/html.h"
+#include "render/option_names.h"
 #include "util/document.h"
 
 namespace gpuvet {
@@ -16,15 +17,18 @@ struct PageFile {
 };
 
 /// `explain` or `check`, whichever suits the files. It has `html`, `json`, `markdown` and `verdict`.
-Document report_view(std::vector<PageFile> files, const CheckRequest& machine, Context context);
+Document report_view(std::vector<PageFile> files, const CheckRequest& machine, Context context,
+                     const OptionSpelling& spell);
 /// It has `html`, `json` and `verdict`.
-Document advice_view(const AdviseRequest& request, const Context& context);
+Document advice_view(const AdviseRequest& request, const Context& context, const OptionSpelling& spell);
 /// What the site's static pages are made of: `gpus` and `drivers` as options, the `index` of the finding
 /// codes, and their pages as `codes`.
 Document static_parts(const Context& context);
 
 // The parts of those views.
 
+/// The name under which `check` would read the file, such as uv.lock. Empty if it is a log or a report.
+std::string project_file_name(const PageFile& file, const Catalog& catalog);
 /// The lines of `text` that the findings rest on, marked and with their neighbours. `path` is the file that it came
 /// from.
 void add_excerpt(std::string_view text, const std::string& path, const Report& report, Page& page);

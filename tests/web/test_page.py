@@ -15,11 +15,11 @@ expect.set_options(timeout=120_000)
 ERROR = "RuntimeError: CUDA error: no kernel image is available for execution on the device"
 PROJECTS = ROOT / "tests/fixtures/projects"
 # The page's own worker, without the page, which would take ten times as long to lay out each answer.
-ASK_WORKER = """async (texts) => {
+ASK_WORKER = """async ([files, fields]) => {
   const worker = new Worker("worker.js", { type: "module" });
   const answers = [];
-  for (const text of texts) {
-    worker.postMessage({ question: { view: "report" }, inputs: [text] });
+  for (const [name, text] of files) {
+    worker.postMessage({ question: { ...fields, view: "report" }, inputs: [new File([text], name)] });
     const { data } = await new Promise((resolve) => { worker.onmessage = resolve; });
     answers.push(data.json ?? JSON.stringify(data));
   }
@@ -83,7 +83,7 @@ def test_its_json_equals_the_programs_on_the_corpus(page, pytestconfig):
     texts = [path.read_bytes() for path in paths]
     with ThreadPoolExecutor(3) as pool:
         results = pool.map(lambda text: gpuvet("explain", "--format", "json", input=text, text=False), texts)
-        answers = page.evaluate(ASK_WORKER, [text.decode() for text in texts])
+        answers = page.evaluate(ASK_WORKER, [[["", text.decode()] for text in texts], {}])
     assert len(answers) > 30
     compared = zip(paths, answers, results, strict=True)
     assert [path.parent.name for path, answer, result in compared if answer.encode() != result.stdout] == []
@@ -145,6 +145,80 @@ def test_a_project_is_judged_once_its_machine_is_named(page, name):
     expect(page.locator("mark").first).to_contain_text(re.compile("torch"))
     expected = gpuvet_json("check", PROJECTS / name, "--gpu", "RTX 5090", "--driver", "580")
     assert json.loads(copied(page, "Copy as JSON"))["summary"] == expected["summary"]
+
+
+def test_a_pasted_file_gets_the_answer_of_the_dropped_one(page):
+    files = [(path.name.replace("-linux-64", ""), path.read_text()) for path in sorted(PROJECTS.glob("*/*"))]
+    files += [
+        ("snapshot.json", (ROOT / "tests/fixtures/h200/snapshot.json").read_text()),
+        ("requirements.txt", "torch==2.5.1\r\nPillow\r\nnumpy >= 1.26  # for images\r\n"),
+        ("requirements.txt", "--extra-index-url https://download.pytorch.org/whl/cpu\n-e .\ntorch==2.5.1+cpu\n"),
+        ("requirements.txt", "torch\ntorchvision\n"),
+        ("environment.yml", "name: a\nchannels: [pytorch]\ndependencies:\n  - pytorch=2.5.1\n"),
+        ("pyproject.toml", '[project]\nname = "a"\ndependencies = ["torch==2.5.1"]\n'),
+        ("Dockerfile", "# syntax=docker/dockerfile:1\nARG V=3.12\nfrom python:$V\nrun pip install torch==2.5.1\n"),
+    ]
+    machine = {"gpu": "RTX 5090", "driver": "580"}
+    pasted = page.evaluate(ASK_WORKER, [[["", text] for _, text in files], machine])
+    dropped = page.evaluate(ASK_WORKER, [files, machine])
+    assert [each for each in dropped if '"verdict"' not in each] == []
+    assert list(map(json.loads, pasted)) == list(map(json.loads, dropped))
+
+
+def test_a_file_with_an_error_around_it_is_a_report(page):
+    freeze = "numpy==1.26.4\ntorch==2.5.1+cu124\n"
+    texts = [
+        f"{freeze}{ERROR}",
+        f"{ERROR}\n{freeze}",
+        f"$ pip freeze\n{freeze}GPU: RTX 5090",
+        f"{freeze}CUDNN_STATUS_NOT_INITIALIZED",
+        "cudaErrorInsufficientDriver",
+        f"FROM python:3.12\nRUN pip install torch==2.5.1\n\n{ERROR}",
+        f"from torch import nn\n{ERROR}",
+        f"dependencies:\n  - pytorch=2.5.1\n{ERROR}",
+    ]
+    answers = page.evaluate(ASK_WORKER, [[["", text] for text in texts], {}])
+    assert list(map(json.loads, answers)) == [gpuvet_json("explain", input=text) for text in texts]
+
+
+def test_the_headline_does_not_say_that_a_build_without_code_runs(page):
+    page.fill("#text", "$ pip freeze\ntorch==2.5.1\nGPU 0: NVIDIA GeForce RTX 5090\nDriver Version: 580.65.06")
+    expect(page.locator("#answer")).to_contain_text("has no code for the GeForce RTX 5090")
+    expect(page.locator("#answer h2")).to_have_text("degraded: PyTorch 2.5.1 may fail, or run at a cost")
+
+
+def test_messages_name_fields_and_the_fields_work(page):
+    name_machine(page, "v100", "new")
+    page.fill("#text", "ARG BASE\nFROM $BASE\nRUN pip install torch==2.11.0\n")
+    expect(page.locator("#status")).to_contain_text("The Driver field takes a driver's version")
+    page.fill("[name=driver]", "580")
+    expect(page.locator("#answer")).to_contain_text("name it with the Build arguments field")
+    expect(page.locator(".stack")).to_contain_text("from the GPU field")
+    page.click("summary")
+    page.get_by_label("Build arguments").fill("BASE=python:3.12-slim")
+    expect(page.locator("#answer")).not_to_contain_text("Build arguments")
+    expect(page.get_by_role("cell", name="Dockerfile, line 3", exact=True)).to_be_visible()
+    page.fill("#text", "torch==2.5.1")
+    for label, message in [
+        ("Extras", "The Extras field and the Groups field are for a project"),
+        ("Groups", "The Extras field and the Groups field are for a project"),
+        ("Stage", "The Stage field is for a pixi lock"),
+        ("Python", "The Python field takes a version"),
+    ]:
+        page.get_by_label(label, exact=True).fill("other")
+        expect(page.locator("#status")).to_contain_text(message)
+        page.get_by_label(label, exact=True).fill("")
+        expect(page.locator("#status.spoken")).to_be_attached()
+
+
+def test_the_advice_names_fields_too(page):
+    page.goto("install.html#gpu=RTX 5090&driver=535")
+    expect(page.locator("#answer")).to_contain_text("535 (the Driver field)")
+
+
+def test_a_finding_offers_each_command_once(page):
+    page.get_by_role("button", name="A harmless warning").click()
+    expect(page.locator("pre")).to_have_text(["export MXNET_CUDNN_LIB_CHECKING=0"])
 
 
 def test_it_calls_no_library_missing_that_it_cannot_see(page):
