@@ -163,9 +163,10 @@ std::string headline_of(const Report& report) {
         return formatted("part of this works, but {} will fail{}", listed(broken),
                          is_for_cpu ? " or cannot use the GPU" : "");
       }
-      // Such a warning may be a failure that is not certain, as when a build that was only guessed has no code.
+      // An uncertain warning may stand for a failure, as when a build that was only guessed has no code for the GPU.
       if (any(report.findings, [](const Finding& each) {
-            return each.severity == Severity::warning && each.certainty == Certainty::possible;
+            const bool is_sure = each.certainty >= (each.is_seen ? Certainty::likely : Certainty::certain);
+            return each.severity == Severity::warning && !is_sure && each.code != Code::jit_only;
           }))
         return formatted("{} may fail, or run at a cost", who.empty() ? "it" : who);
       if (any(report.not_checked, [](const NotChecked& item) { return item.decisive; }))
