@@ -91,6 +91,10 @@ def dist(work, user, git):
     for name in GLIBC:
         shutil.copy(glibc / name, work / "old/lib64")
     shutil.move(source / "dist", work)
+    # The release workflow publishes the very files that were tested.
+    for stale in ROOT.glob("dist/gpuvet*"):
+        stale.unlink()
+    shutil.copytree(work / "dist", ROOT / "dist", dirs_exist_ok=True)
     shutil.rmtree(source)
     return work / "dist"
 
