@@ -7,6 +7,7 @@
 #include "os/disk.h"
 #include "util/error.h"
 #include "util/path.h"
+#include "util/pattern.h"
 
 namespace gpuvet {
 namespace {
@@ -142,11 +143,23 @@ TEST(FileWindow, GivesNamesOfAnyLengthUpToTheLimitAndTheEnd) {
   EXPECT_EQ(window.string_at(at - 5), "last");
 }
 
+void add_leaves(const Document& value, const std::string& place, std::map<std::string, std::string>& leaves) {
+  if (value.items().empty()) leaves[place] = to_json(value);
+  for (std::size_t i = 0; i < value.items().size(); ++i)
+    add_leaves(value.items()[i], place + "/" + (value.keys().empty() ? std::to_string(i) : value.keys()[i]), leaves);
+}
+
 TEST(DataFile, WhatTheBuildParsedIsWhatTheSourceSays) {
+  const Pattern only_for_tests("^data/explain/messages/.*/(example|near_miss|given|source)(/|$)");
   int count = 0;
   for (const DataFile& file : built_in_files("")) {
     if (!file.name.ends_with(".toml")) continue;
-    EXPECT_EQ(to_json(file.parse()), to_json(parse_toml(contents_of(FIXTURES "/../../" + file.name), file.name)));
+    std::map<std::string, std::string> built;
+    std::map<std::string, std::string> written;
+    add_leaves(file.parse(), file.name, built);
+    add_leaves(parse_toml(contents_of(FIXTURES "/../../" + file.name), file.name), file.name, written);
+    std::erase_if(written, [&](const auto& leaf) { return only_for_tests.occurs_in(leaf.first); });
+    EXPECT_EQ(built, written);
     ++count;
   }
   EXPECT_GT(count, 20);
