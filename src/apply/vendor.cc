@@ -109,7 +109,7 @@ void make_reachable(const Stage& stage, const std::vector<const Binary*>& askers
     for (const Binary* binary : askers) stage.patch(*binary, {"--add-needed", name});
   }
   if (const Strings left = strays(); !left.empty())
-    throw Error(listed(left) + " cannot be put in the loader's reach without changing NVIDIA's files");
+    throw Error(listed(left) + " would not be found unless NVIDIA's files were changed");
 }
 
 }  // namespace

@@ -162,10 +162,11 @@ void audit_dependencies(const Distribution& distribution, const PackageNeeds& ne
       can_bundle ? std::vector<Fix>{{"`gpuvet bundle` makes a distribution that has them in reach"}}
                  : std::vector<Fix>();
   if (!unreached.empty()) {
-    Finding& finding =
-        findings.add("not-reached", Severity::warning,
-                     formatted("once it is installed, no run path leads to {}; its own code has to load that first",
-                               listed(unreached)));
+    Finding& finding = findings.add(
+        "not-reached", Severity::warning,
+        formatted(
+            "once it is installed, no run path leads to {}, so the package's own code has to load that library first",
+            listed(unreached)));
     finding.fixes = bundle;
   }
   if (!left.empty()) {

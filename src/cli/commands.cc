@@ -176,7 +176,7 @@ int run_fix(const Options& options) {
   const Plan plan = plan_fix(options, local_context());
   print(plan, options);
   if (options.format == "text" && plan.can_be_applied)
-    print("\nWith --apply, gpuvet does this for you, and makes a change of the search last for this environment.\n");
+    print("\nWith --apply, gpuvet does this for you, and this environment keeps the corrected library search.\n");
   return exit_status_of(plan.before.verdict, options.strict);
 }
 

@@ -113,8 +113,7 @@ void put_planned_first(const RuleInput& input, Change& change) {
 Fix planned_fix(const FixSimulator& simulator, const Outcome& outcome, FixKind kind, std::string summary) {
   const Stack& stack = simulator.stack();
   const Change& change = outcome.change;
-  if (kind != FixKind::compat && change.edit.changes_search())
-    summary += ", and put the libraries in the loader's reach";
+  if (kind != FixKind::compat && change.edit.changes_search()) summary += ", and let the program find the libraries";
   for (const Finding& cost : simulator.harm(outcome)) summary += "; a warning remains: " + cost.summary;
   Fix fix = fix_by(change, kind, std::move(summary), stack.variables);
   const RuleInput input = simulator.input_for(0);
@@ -125,7 +124,7 @@ Fix planned_fix(const FixSimulator& simulator, const Outcome& outcome, FixKind k
   const Framework* framework = simulator.catalog().framework(input.build().id);
   if (!stack.has_files() && kind != FixKind::compat && !change.libraries.empty() && framework != nullptr &&
       !framework->recipes.empty() && !framework->recipes.back().reaches) {
-    fix.summary += "; the last command puts the libraries in the loader's reach, without root";
+    fix.summary += "; the last command lets the program find the libraries, without root";
     append(fix.actions, run_program({"gpuvet", "fix", "--apply"}));
   }
   return suited_to_environment(stack, fix);

@@ -37,7 +37,7 @@ Finding shadowing(const RuleInput& input, const Finding& effect, const LibraryFi
   finding.place = {winner.path};
   const std::string name = winner.identity.component.empty() ? name_of(winner.path) : input.title(winner.identity);
   finding.summary =
-      formatted("{} from {} gets in ahead of {}", name, name_of(winner.found_by),
+      formatted("{} from {} loads instead of {}", name, name_of(winner.found_by),
                 loser && loser->identity.version ? formatted("the {} that would work", loser->identity.version->version)
                                                  : "a copy that would work");
   finding.evidence = {{"loads", input.describe(winner)}};

@@ -42,7 +42,8 @@ void check_list(const std::string& name, const std::string& list, const Location
     Finding& finding = locked.findings.add(
         "architecture-list", service == Service::none && is_used ? Severity::error : Severity::warning,
         formatted("{} leaves out the {}, so {} {}", name, gpu->name, is_used ? step->what : "what is compiled by it",
-                  service == Service::none ? "will have no code for it" : "reaches it only through slow JIT"));
+                  service == Service::none ? "will have no code for it"
+                                           : "runs there only after the driver has compiled its PTX, which is slow"));
     if (service == Service::jit) {
       finding.code = Code::jit_only;
     } else if (!any(targets->sass, [&](const GpuTarget& each) { return each.capability <= *gpu->capability; })) {

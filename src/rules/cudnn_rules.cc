@@ -70,7 +70,7 @@ void check_parts_agree(const RuleInput& input, Findings& findings) {
     finding.evidence.push_back({"fails", formatted("{} needs {}, which {} lacks", name_of(clash->requester.path),
                                                    clash->missing.front(), name_of(clash->provider->path))});
   }
-  finding.fixes.push_back({"keep one complete cuDNN within the loader's reach, and remove the files of the other"});
+  finding.fixes.push_back({"keep one complete cuDNN on the library search path, and remove the files of the other"});
   finding.fixes.back().is_general = true;
 }
 

@@ -85,7 +85,8 @@ Needs needs_of(const RuleInput& input) {
   }
   Strings ways;
   if (!needs.native.empty()) ways.push_back(spans_of(architectures, needs.native));
-  if (!needs.jit.empty()) ways.push_back(spans_of(architectures, needs.jit) + " through slow JIT");
+  if (!needs.jit.empty())
+    ways.push_back(spans_of(architectures, needs.jit) + " after the driver has compiled its PTX, which is slow");
   needs.gpus = join(ways, "; ");
   return needs;
 }
