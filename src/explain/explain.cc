@@ -4,6 +4,8 @@
 // Predictions that no message confirms are made less certain, and an error that nothing explains forbids `ok`.
 #include "explain/explain.h"
 
+#include <utility>
+
 #include "explain/ranking.h"
 #include "rules/advice.h"
 #include "rules/conclude.h"
@@ -66,8 +68,10 @@ void confirm(Finding& finding, const Symptom& symptom) {
   // The fixes of a message that leaves the cause open are for other causes too.
   if (symptom.weight != Weight::decides) return;
   append(finding.fixes, symptom.fixes);
+  // An exact fix replaces the first piece of advice, and all about the driver. The rest are other ways out.
+  bool is_first = true;
   for (Fix fix : symptom.advice) {
-    fix.is_general = true;
+    fix.is_general = std::exchange(is_first, false) || info_of(finding.code).layer == Layer::driver;
     if (!fix.needs_root) finding.fixes.push_back(std::move(fix));
   }
 }
@@ -306,7 +310,8 @@ std::string headline_of_text(const Report& report, const std::optional<Code>& le
   if (report.verdict == Verdict::degraded && lead == Code::feature_unsupported)
     return "the program asks for something that this GPU or system lacks";
   if (report.verdict != Verdict::unknown) return report.headline;
-  if (text.unknown_error && !lead) return "gpuvet does not know this error";
+  if (text.unknown_error && (!lead || text.symptoms.front().weight == Weight::hint))
+    return "gpuvet does not know this error";
   return text.stated.empty() && text.symptoms.empty() ? "nothing about GPUs or CUDA was found in this text"
                                                       : "this text does not decide it";
 }

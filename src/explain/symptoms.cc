@@ -51,7 +51,7 @@ bool is_unlikely(Code cause, const Conditions& conditions) {
 
 // A finding has room for a few fixes, so the likeliest come first: the top of each row that the message names, or
 // without fixes of its own, of the row of each likely cause. Then come the usual cures for causes whose row is not
-// among those, and then the rest of the rows.
+// among those, then the rest of the rows, and last the cures that many causes share.
 std::vector<Fix> advice_for(const Meaning& meaning, const Symptom& symptom, const Conditions& conditions,
                             Variables fields, const Variables& words) {
   constexpr std::size_t most_causes = 3;
@@ -73,18 +73,22 @@ std::vector<Fix> advice_for(const Meaning& meaning, const Symptom& symptom, cons
     for (std::size_t i = 0; i < fixes.size(); ++i) (i < top ? advice : rest).push_back(fixes[i]);
   }
 
+  const auto add_unless_advised = [&](const std::string& id) {
+    std::string& advised = fields["advised"];
+    advised.clear();
+    for (const Fix& fix : symptom.fixes) advised += fix.summary + ". ";
+    for (const Fix& fix : advice) advised += fix.summary + ". ";
+    append(advice, row(id));
+  };
   if (info_of(likely.front()).explains_error()) {
     for (const Code cause : likely) {
       const std::string name(name_of(cause));
-      if (contains(ids, name) || is_unlikely(cause, conditions)) continue;
-      std::string& advised = fields["advised"];
-      advised.clear();
-      for (const Fix& fix : symptom.fixes) advised += fix.summary + ". ";
-      for (const Fix& fix : advice) advised += fix.summary + ". ";
-      append(advice, row("also-" + name));
+      if (!contains(ids, name) && !is_unlikely(cause, conditions)) add_unless_advised("also-" + name);
     }
   }
   append(advice, rest);
+  fields["cause"] = name_of(likely.front());
+  add_unless_advised("last");
   return advice;
 }
 

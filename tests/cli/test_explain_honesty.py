@@ -180,3 +180,40 @@ def test_a_finding_has_at_most_four_fixes_and_the_programs_own_come_early():
     )
     assert len(found) == 4
     assert "--lowvram" in found[1]["summary"]
+
+
+@pytest.mark.parametrize(
+    ("error", "code"),
+    [
+        ("Error: CUDA 12.4 is not supported by your driver", "driver-too-old"),
+        ("RuntimeError: the GPU planner has a cycle", "known-issue"),
+        ("CUDA error: cudaErrorMapBufferObjectFailed", "known-issue"),
+    ],
+)
+def test_a_guess_at_an_unknown_error_is_shown_as_one(error, code):
+    report = explain(error)
+    assert (report.verdict, report.codes, report.findings[0]["certainty"]) == ("unknown", [code], "possible")
+    assert "gpuvet does not know this error" in gpuvet("explain", input=error).stdout
+
+
+def test_a_source_that_does_not_compile_is_no_build_for_the_cpu():
+    assert "cpu-only-build" not in explain("The solver does not compile with CUDA 13.0.").codes
+
+
+def test_the_version_of_nvcc_is_no_sign_of_a_failed_build():
+    text = "nvcc: NVIDIA (R) Cuda compiler driver\n"
+    assert explain(text + "The build fails.").codes == ["toolkit-mismatch"]
+    assert explain(text + "The viewer crashes.").codes == ["known-issue"]
+
+
+def test_an_exact_fix_keeps_the_other_ways_out():
+    found = [
+        each["summary"] for each in fixes(f"{SOUND}ImportError: libcudart.so.11.0: cannot open shared object file")
+    ]
+    assert any("built for the CUDA and cuDNN that you have" in each for each in found)
+
+
+def test_the_cpu_is_offered_last_and_only_where_no_gpu_is_named():
+    error = "AssertionError: Torch not compiled with CUDA enabled\n"
+    assert ["CPU mode" in each["summary"] for each in fixes(error)][:3] == [False, False, True]
+    assert not any("CPU mode" in each["summary"] for each in fixes(error + "RTX 4090"))

@@ -186,7 +186,7 @@ def test_conditions_ask_only_about_what_is_known():
         patterns = " ".join(each["pattern"] for each in row.get("wording", []))
         fields = set(re.findall(r"\(\?P<(\w+)>", patterns) + re.findall(r"\{(file|built|found)\}", patterns))
         if row in ADVICE.values():
-            fields = {"advised", "file"}  # The second comes from the message that shows the row.
+            fields = {"advised", "cause", "file", "symbol"}  # The last two come from the message that shows the row.
         parts = [part for each in meanings_of(row) for part in [each, *each.get("fix", [])]]
         for alternative in re.split(r"[ |]", " ".join(part.get("when", part.get("unless", "")) for part in parts)):
             name, _, other = re.match(r"!?([\w-]*)(?:\.major)?([<=>]*)(.*)", alternative).groups()
