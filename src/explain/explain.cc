@@ -65,8 +65,8 @@ void confirm(Finding& finding, const Symptom& symptom) {
   finding.place = symptom.place;
   std::erase(finding.evidence, symptom.quote);
   finding.evidence.insert(finding.evidence.begin(), symptom.quote);
-  // The fixes of a message that leaves the cause open are for other causes too.
-  if (symptom.weight != Weight::decides) return;
+  // The fixes of a message that leaves the cause open are mostly for its likeliest cause.
+  if (symptom.weight != Weight::decides && symptom.causes.front() != finding.code) return;
   append(finding.fixes, symptom.fixes);
   // An exact fix replaces the first piece of advice, and all about the driver. The rest are other ways out.
   bool is_first = true;

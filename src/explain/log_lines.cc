@@ -83,7 +83,10 @@ LogLevel LogLines::level_of(const Extent& message) const {
                                        {&patterns.fatal, LogLevel::error}}) {
     if (!index.may_match(pattern->source())) continue;
     const std::vector<Pattern::Match> marks = pattern->locate_in(start, most_errors);
-    if (!marks.empty() && marks.back().offset >= last.first) last = {marks.back().offset, level};
+    if (marks.empty()) continue;
+    // By their ends, so that "NCCL WARN", which is how NCCL reports errors, beats the "WARN" in it.
+    const std::size_t end = marks.back().offset + marks.back().groups.front().size();
+    if (end >= last.first) last = {end, level};
   }
   return last.second == LogLevel::info && is_all_info() ? LogLevel::plain : last.second;
 }
