@@ -52,6 +52,7 @@ Meaning read_meaning(Row& row, Meaning meaning) {
   symptom.severity = read_severity(row, symptom.severity);
   if (row.has("runs")) symptom.shows_it_runs = row.flag("runs");
   if (row.has("outside")) symptom.is_outside_framework = row.flag("outside");
+  if (row.has("by_words")) meaning.is_by_words = row.flag("by_words");
   return meaning;
 }
 

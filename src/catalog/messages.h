@@ -24,6 +24,7 @@ struct Meaning {
   std::string framework;
   std::vector<FixRule> fixes;
   Strings advice;
+  bool is_by_words = false;  ///< The words of the whole text choose its causes.
 };
 
 struct Message {

@@ -1,6 +1,7 @@
 #include "explain/conditions.h"
 
 #include "catalog/phrases.h"
+#include "explain/word_scores.h"
 
 namespace gpuvet {
 
@@ -12,6 +13,11 @@ std::string Conditions::value_of(const std::string& name, const Variables& field
   const std::string clue = index_->possible_part_of(clues["clues"][name].text());
   if (!clue.empty() && text_pattern(clue).occurs_in(text_)) known->second = "yes";
   return known->second;
+}
+
+const std::vector<Code>& Conditions::likely_causes() const {
+  if (likely_causes_.empty()) likely_causes_ = causes_by_words(text_);
+  return likely_causes_;
 }
 
 std::optional<Version> Conditions::version_of(const std::string& name, const Variables& fields) const {

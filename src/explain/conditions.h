@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/code.h"
 #include "model/machine.h"
 #include "util/prefilter.h"
 
@@ -25,6 +26,8 @@ class Conditions {
   /// `fields` are those of one message, and hide other values.
   [[nodiscard]] bool hold(std::string_view condition, const Variables& fields = {}) const;
   [[nodiscard]] std::string value_of(const std::string& name, const Variables& fields = {}) const;
+  /// What `causes_by_words` gives for the text.
+  [[nodiscard]] const std::vector<Code>& likely_causes() const;
 
  private:
   [[nodiscard]] bool holds(const std::string& alternative, const Variables& fields) const;
@@ -33,6 +36,7 @@ class Conditions {
   std::string_view text_;
   const TextIndex* index_;
   mutable Variables values_;
+  mutable std::vector<Code> likely_causes_;
   Strings seen_;
 };
 

@@ -103,9 +103,13 @@ std::optional<Symptom> symptom_of(const MessageMatch& match, const Conditions& c
   const Meaning* special =
       find_first(match.message->cases, [&](const Meaning& each) { return conditions.hold(each.when, fields); });
   const Meaning& meaning = special != nullptr ? *special : match.message->usual;
-  if (meaning.symptom.causes.empty()) return std::nullopt;
+  if (meaning.symptom.causes.empty() && !meaning.is_by_words) return std::nullopt;
   for (const auto& [name, value] : fields) words[name] = value;
   Symptom symptom = meaning.symptom;
+  if (meaning.is_by_words) {
+    symptom.causes = conditions.likely_causes();
+    symptom.is_paraphrase = true;  // It is as weak as one, and so changes no verdict.
+  }
   if (symptom.weight != Symptom::Weight::decides) put_unlikely_last(symptom.causes, conditions);
   symptom.summary = fill_in(symptom.summary, words);
   symptom.row_number = match.row_number;
