@@ -3,8 +3,8 @@
 Usage: python3 scripts/word_rows.py > data/explain/words.toml
        python3 scripts/word_rows.py --cross-validate
 
-The weights are those of one linear support vector machine for each cause, trained on tests/reports. The same reports give
-the same file. --cross-validate scores each tenth of the reports with weights from the other nine.
+The weights are those of one linear support vector machine for each cause, trained on tests/reports. The same reports
+give the same file. --cross-validate scores each tenth of the reports with weights from the other nine.
 """
 
 import argparse
@@ -21,8 +21,8 @@ ROOT = Path(__file__).resolve().parents[1]
 RULES = tomllib.loads((ROOT / "data/explain/errors.toml").read_text())["words"]
 ADVISED = {row["id"] for row in tomllib.loads((ROOT / "data/explain/advice.toml").read_text())["advice"]}
 HEADING = """\
-# How much each word speaks for a cause, in hundredths. scripts/word_rows.py writes this file from tests/reports. A cause
-# scores its `base`, plus the weights of a text's words divided by the root of their number."""
+# How much each word speaks for a cause, in hundredths. scripts/word_rows.py writes this file from tests/reports. A
+# cause scores its `base`, plus the weights of a text's words divided by the root of their number."""
 
 FEWEST_REPORTS = 3  # With a word, for it to count.
 MOST_WEIGHTS = 5000

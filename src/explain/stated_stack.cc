@@ -114,7 +114,8 @@ class StackReader {
           if (row.framework != id || !row.conda.empty() || row.version.first(2) != *version) return false;
           return build.cuda ? row.cuda == build.cuda->version : row.is_default;
         });
-    if (release == nullptr) return;
+    // A release that names its CUDA is not the default build, even where the text has rival versions of CUDA.
+    if (release == nullptr || (!build.cuda && mentions(build.release, "+cu"))) return;
     const auto is_another_build = [&](const Release& row) {
       return row.framework == id && row.conda.empty() && &row != release && row.version.first(2) == *version;
     };

@@ -183,17 +183,57 @@ def test_a_finding_has_at_most_four_fixes_and_the_programs_own_come_early():
 
 
 @pytest.mark.parametrize(
-    ("error", "code"),
+    ("error", "rule"),
     [
-        ("Error: CUDA 12.4 is not supported by your driver", "driver-too-old"),
-        ("RuntimeError: the GPU planner has a cycle", "known-issue"),
-        ("CUDA error: cudaErrorMapBufferObjectFailed", "known-issue"),
+        ("Error: CUDA 12.4 is not supported by your driver", "hint-driver-old"),
+        ("RuntimeError: the GPU planner has a cycle", "similar-reports"),
+        ("CUDA error: cudaErrorMapBufferObjectFailed", "similar-reports"),
     ],
 )
-def test_a_guess_at_an_unknown_error_is_shown_as_one(error, code):
+def test_a_guess_at_an_unknown_error_is_shown_as_one(error, rule):
     report = explain(error)
-    assert (report.verdict, report.codes, report.findings[0]["certainty"]) == ("unknown", [code], "possible")
+    assert (report.verdict, [(each["rule"], each["certainty"]) for each in report.findings]) == (
+        "unknown",
+        [(rule, "possible")],
+    )
     assert "gpuvet does not know this error" in gpuvet("explain", input=error).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("With a larger batch the GPU's memory is not what I hoped for.", "out-of-memory"),
+        ("NCCL allreduce between the nodes does not get far.", "nccl-transport"),
+        ("My plan file is not what the TensorRT engine of this version wants.", "stale-engine"),
+    ],
+)
+def test_words_suggest_a_cause_and_lines_about_other_things_do_not_count(text, code):
+    [finding] = explain(text).findings
+    assert (finding["rule"], finding["code"]) == ("similar-reports", code)
+    assert explain(text + "\nMy driveway has a conda, a pip, a wheel and a nouveau module.").findings == [finding]
+
+
+def test_a_guess_from_words_changes_no_verdict():
+    report = explain(SOUND + "Why is there only one GPU?")
+    assert (report.verdict, report.codes) == ("ok", [])
+
+
+def test_a_release_that_names_its_cuda_is_not_taken_for_the_default_build():
+    text = "torch==2.11.0+cu129\nnvidia-cuda-runtime==13.3.29\nnvidia-cuda-runtime-cu12==12.9.79\n"
+    assert "CUDA 13.0" not in gpuvet("explain", input=text + "nvidia-cudnn-cu12==9.17.1.4").stdout
+
+
+def test_the_cuda_of_the_host_is_the_drivers():
+    assert explain("GTX 1080\nHost CUDA - 13.0").json["facts"] == {"gpu": "GTX 1080", "driver_cuda": "13.0"}
+
+
+def test_the_warning_about_a_newer_minor_capability_hides_no_real_error():
+    warning = (
+        "Found GPU0 NVIDIA GB10 which is of cuda capability 12.1.\n"
+        "Minimum and Maximum cuda capability supported by this version of PyTorch is (8.0) - (12.0)\n"
+    )
+    assert explain(warning).codes == ["harmless-warning"]
+    assert explain(warning + "CUDA error: no kernel image is available").codes[0] == "gpu-too-new"
 
 
 def test_a_source_that_does_not_compile_is_no_build_for_the_cpu():
@@ -203,7 +243,7 @@ def test_a_source_that_does_not_compile_is_no_build_for_the_cpu():
 def test_the_version_of_nvcc_is_no_sign_of_a_failed_build():
     text = "nvcc: NVIDIA (R) Cuda compiler driver\n"
     assert explain(text + "The build fails.").codes == ["toolkit-mismatch"]
-    assert explain(text + "The viewer crashes.").codes == ["known-issue"]
+    assert explain(text + "The viewer crashes.").findings[0]["rule"] == "similar-reports"
 
 
 def test_an_exact_fix_keeps_the_other_ways_out():
