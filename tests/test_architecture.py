@@ -9,7 +9,7 @@ from harness import BUILD, ROOT, gpuvet_json, run
 # assertion prints and aborts.
 HARMLESS_C = re.compile(
     r"(__)?(mem|str)(?!error)[a-z]+(_chk)?|bcmp|free|(is|to)(alnum|alpha|digit|space|lower|upper)|__ctype_\w+"
-    r"|l*abs|ceil|ldexp|frexp|(__)?v?snprintf(_chk)?|__isoc\d+_strto\w+|__u?(div|mod|divmod)ti\d|localeconv"
+    r"|l*abs|ceil|sqrt|ldexp|frexp|(__)?v?snprintf(_chk)?|__isoc\d+_strto\w+|__u?(div|mod|divmod)ti\d|localeconv"
     r"|(new|use)locale|pthread_(once|mutex_(un)?lock)|__pthread_key_create|__once_proxy|__libc_single_threaded"
     r"|__cxa_\w+|__gxx_\w+|_Unwind_Resume|__(dso_handle|dynamic_cast|errno_location|tls_get_addr|stack_chk_fail)"
     r"|_GLOBAL_OFFSET_TABLE_|__assert_fail|abort|(__)?fprintf(_chk)?|stderr"
