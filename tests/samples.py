@@ -1,11 +1,13 @@
 """Small programs, environments and archives that several test modules build."""
 
+import os
 import struct
 import zipfile
 
 import gpu_doubles
 from harness import compile_to, library, make_venv, site
 
+OWN_PLATFORM = f"linux_{os.uname().machine}"
 MARK_OF_GPU_CODE = '__attribute__((section(".nv_fatbin"))) const char code[16] = {0};'
 
 
@@ -45,7 +47,7 @@ def cuda_program(folder):
     return compile_to(folder / "program", source, *needed, "-Wl,--disable-new-dtags,-rpath,$ORIGIN/lib")
 
 
-def make_wheel(folder, needs, requires=(), rpath="$ORIGIN", place="toy", platform="linux_x86_64"):
+def make_wheel(folder, needs, requires=(), rpath="$ORIGIN", place="toy", platform=OWN_PLATFORM):
     libraries = [library(folder / "nvidia" / name) for name in needs]
     core = library(folder / "core.so", "int answer(void) { return 42; }", *libraries, f"-Wl,-rpath,{rpath}")
     path = folder / f"toy-1.0-py3-none-{platform}.whl"

@@ -153,7 +153,7 @@ def words_of(command, folder, env=None):
 def test_a_command_reads_a_channels_secret_from_the_users_file(tmp_path, url):
     file = tmp_path / "it's my environment.yml"
     file.write_text(f"name: x\ndependencies:\n  - pytorch\n  - '{url}::mine=1.0'\n")
-    arguments = ["advise", "-r", file, *T4, "--python", "3.11"]
+    arguments = ["advise", "-r", file, *T4, "--python", "3.11", "--platform", "linux-x86_64"]
     shown(*arguments)
     command = gpuvet_json(*arguments)["commands"][0]
     assert command in gpuvet(*arguments).stdout

@@ -90,7 +90,7 @@ def test_a_local_target_on_another_machine(tmp_path, program):
     assert outline(report) == outline(check(program, wrapper=wrapper))
     assert report.faults == ["driver-too-old"]
     assert check(program, "--machine", node, "--driver", "470").verdict == "ok"
-    assert gpuvet_json("advise", "torch", "--machine", node)["verdict"] == "broken"
+    assert gpuvet_json("advise", "torch", "--machine", node, "--platform", "linux-x86_64")["verdict"] == "broken"
 
 
 @pytest.mark.parametrize(
