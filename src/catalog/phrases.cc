@@ -20,7 +20,7 @@ Pattern text_pattern(const std::string& source) {
       {" ?", R"(\s*)"},
       {" ", R"(\s+)"},
       {"{v}", R"(v?(\d+(?:\.\d+)*))"},
-      {"{release}", R"(v?(\d+\.\d+(?:\.\d+)?(?:[.-]?(?:post|dev|rc|beta|M|SNAPSHOT)\d*\b)?))"},
+      {"{release}", R"(v?(\d+\.\d+(?:\.\d+)?(?:-M\d\.\d\b|[.-]?(?:post|dev|rc|beta|M|SNAPSHOT)\d*\b)?))"},
       {"{to}", R"([\s:=|'"(\[,_-]*)"},
       {"{is}", R"([\s=:@|'"-]*(?:version[\s:|'"]*)?)"},
       {"{near}", R"([^\n]{0,40}?)"},

@@ -313,7 +313,7 @@ std::string headline_of_text(const Report& report, const std::optional<Code>& le
   if (text.unknown_error && (!lead || text.symptoms.front().weight == Weight::hint))
     return "gpuvet does not know this error";
   return text.stated.empty() && text.symptoms.empty() ? "nothing about GPUs or CUDA was found in this text"
-                                                      : "this text does not decide it";
+                                                      : "this text is not enough to tell the cause";
 }
 
 Report judge_text(Stack stack, const Catalog& catalog) {

@@ -114,8 +114,8 @@ class StackReader {
           if (row.framework != id || !row.conda.empty() || row.version.first(2) != *version) return false;
           return build.cuda ? row.cuda == build.cuda->version : row.is_default;
         });
-    // A release that names its CUDA is not the default build, even where the text has rival versions of CUDA.
-    if (release == nullptr || (!build.cuda && mentions(build.release, "+cu"))) return;
+    // A release with a tag such as +cu129 or +cpu is not the default build, even where the text has rival CUDAs.
+    if (release == nullptr || (!build.cuda && mentions(build.release, "+"))) return;
     const auto is_another_build = [&](const Release& row) {
       return row.framework == id && row.conda.empty() && &row != release && row.version.first(2) == *version;
     };

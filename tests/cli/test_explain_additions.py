@@ -44,14 +44,21 @@ def cause_of(report):
     return [code for code in report.codes[:1] if code != "harmless-warning"]
 
 
-def test_a_denial_changes_no_cause_of_a_report_that_rests_on_weak_signs():
-    """Most reports have a message that outweighs any prose, so the seeded cases seldom meet one of these."""
-    changed = []
-    for path in REPORTS:
-        before = explain(path.read_text())
-        if before.verdict == "unknown" and cause_of(explain(f"{path.read_text()}\n\n{PROSE[0]}")) != cause_of(before):
-            changed.append(path.parent.name)
-    assert changed == []
+@pytest.fixture(scope="module")
+def weak_reports():
+    """Most reports have a message that outweighs any addition, so the seeded cases seldom meet one of these."""
+    answers = {path: explain(path.read_text()) for path in REPORTS}
+    return {path: answer for path, answer in answers.items() if answer.verdict == "unknown"}
+
+
+def test_a_denial_changes_no_cause_of_a_report_that_rests_on_weak_signs(weak_reports):
+    after = {path: explain(f"{path.read_text()}\n\n{PROSE[0]}") for path in weak_reports}
+    assert [path.parent.name for path in after if cause_of(after[path]) != cause_of(weak_reports[path])] == []
+
+
+def test_a_harmless_line_clears_no_report_that_rests_on_weak_signs(weak_reports):
+    after = {path: explain(f"{path.read_text()}\n\n{HARMLESS_LINES[1]}") for path in weak_reports}
+    assert [path.parent.name for path in after if after[path].verdict == "ok"] == []
 
 
 @pytest.mark.parametrize("seed", range(150))

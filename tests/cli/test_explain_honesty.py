@@ -257,3 +257,15 @@ def test_the_cpu_is_offered_last_and_only_where_no_gpu_is_named():
     error = "AssertionError: Torch not compiled with CUDA enabled\n"
     assert ["CPU mode" in each["summary"] for each in fixes(error)][:3] == [False, False, True]
     assert not any("CPU mode" in each["summary"] for each in fixes(error + "RTX 4090"))
+
+
+def test_a_build_for_the_cpu_is_given_no_cuda_and_a_jetson_no_wheel_for_servers():
+    text = "torch==2.5.1+cpu on Jetson Orin, L4T R36.4\nAssertionError: Torch not compiled with CUDA enabled"
+    assert explain(text).codes == ["cpu-only-build"]
+    assert "built with CUDA" not in gpuvet("explain", input=text).stdout
+    found = [each["summary"] for each in fixes(text)]
+    assert "JetPack" in found[0] and not any("index" in each for each in found)
+
+
+def test_a_milestone_keeps_its_second_number():
+    assert explain("DL4J 1.0.0-M2.1 on a T4").json["facts"]["framework_version"] == "1.0.0-M2.1"
