@@ -118,14 +118,17 @@ std::vector<BuildCandidate> build_candidates(const Catalog& catalog, const Frame
   });
   for (const Release& row : *catalog.releases) {
     if (row.framework != framework.id || !row.source.firm() || row.conda.empty() == from_conda) continue;
-    const Recipe* recipe =
-        find_first(framework.recipes, [&](const Recipe& each) { return each.versions.holds(row.version); });
+    const auto recipe_for = [&](const std::optional<Version>& version) {
+      return find_first(framework.recipes, [&](const Recipe& each) { return each.versions.holds(version); });
+    };
+    const Recipe* recipe = recipe_for(row.version);
     if (recipe == nullptr && row.maven.empty()) continue;
     Strings versions = row.published;
     if (!is_listed && also->size() > 2 && recipe != nullptr && row.version.size() > 1 && row.version == *also &&
         !versions.empty())
       versions.push_back(also->str());
-    for (const std::string& version : versions) candidates.push_back({&framework, &row, recipe, version});
+    for (const std::string& version : versions)
+      candidates.push_back({&framework, &row, recipe_for(Version::parse_prefix(version)), version});
   }
   sort_by(candidates, [](const BuildCandidate& each) {
     return std::tuple(newest_first(*Version::parse_prefix(each.version)), !each.release->is_default,

@@ -140,10 +140,10 @@ class CodeCheck {
     if (any(findings.list, [](const Finding& finding) { return finding.code == Code::driver_too_old; })) return;
     const std::string label = who();
     const DriverInUse driver = input_->driver();
-    const Toolkit* maker = coverage.ptx_isa ? input_->catalog().toolkit_of_ptx(*coverage.ptx_isa) : nullptr;
+    const Toolkit* maker = coverage.ptx_isa ? input_->catalog().toolkit_of_ptx(*coverage.ptx_isa) : own_toolkit();
+    const std::optional<Version> isa = coverage.ptx_isa || maker == nullptr ? coverage.ptx_isa : maker->ptx;
     // PTX newer than the catalog needs at least the catalog's newest toolkit, and more.
-    const bool is_too_new =
-        coverage.ptx_isa && driver.cuda && (maker == nullptr || is_newer(maker->version, *driver.cuda));
+    const bool is_too_new = isa && driver.cuda && (maker == nullptr || is_newer(maker->version, *driver.cuda));
     if (is_too_new && !driver.cuda_is_lower_bound) {
       std::vector<Fix> fixes = use_another_build(*input_);
       if (maker != nullptr) append(fixes, upgrade_driver(input_->machine(), input_->catalog(), maker->driver));
@@ -153,7 +153,7 @@ class CodeCheck {
                              fixes);
       if (finding == nullptr) return;
       finding->evidence.push_back(
-          {"because", formatted("PTX ISA {} comes with {}, and the driver offers CUDA {}", *coverage.ptx_isa,
+          {"because", formatted("PTX ISA {} comes with {}, and the driver offers CUDA {}", *isa,
                                 maker != nullptr ? "CUDA " + maker->version.str() : "a newer CUDA", *driver.cuda)});
     } else if (input_->is_set("CUDA_DISABLE_PTX_JIT")) {
       add(findings, "jit-disabled", Severity::error,
@@ -169,6 +169,12 @@ class CodeCheck {
                     label, gpu_->name),
           fixes);
     }
+  }
+
+  // A row of the catalog does not say which ISA its PTX has, but the toolkit that made the build does.
+  [[nodiscard]] const Toolkit* own_toolkit() const {
+    const std::optional<Fact>& cuda = input_->build().cuda;
+    return cuda && cuda->version.size() > 1 ? input_->catalog().toolkit(cuda->version.first(2)) : nullptr;
   }
 
   const RuleInput* input_;

@@ -24,9 +24,13 @@ const Context& empty_machine() {
 
 // "torch >= 2.4, <3 jax" has two requirements. A new one starts at a name, unless that is a part of the last.
 Strings requirements_in(const std::string& text) {
+  static const Pattern command(R"(^.*\b(?:pip3? install|uv add|poetry add)\s)");
+  // In an address, the + of torch==2.5.1+cu121 stands for a space.
+  static const Pattern tag(R"(^(?:cu\d+|cpu)$)");
   Strings found;
-  for (const std::string& word : words(text)) {
-    const bool continues = !found.empty() && (mentions("<>=!~,[", word.substr(0, 1)) ||
+  for (std::string word : words(command.removed_from(text), " \t\"'")) {
+    if (!found.empty() && mentions(found.back(), "==") && tag.occurs_in(word)) word.insert(0, "+");
+    const bool continues = !found.empty() && (mentions("<>=!~,[+", word.substr(0, 1)) ||
                                               mentions("<>=~", found.back().substr(found.back().size() - 1)));
     (continues ? found.back() : found.emplace_back()) += word;
   }

@@ -33,6 +33,16 @@ Report judge_dropped_project(const CheckRequest& request, const Context& context
   return project->judge(selection, {machine, selection.platform, "that machine", has_library}, {});
 }
 
+// The others are read only as far as this one refers to them.
+std::string main_file_of(FileSystem& files) {
+  Strings dockerfiles = files.glob("/", "*");
+  std::erase_if(dockerfiles, std::not_fn(is_named_like_a_dockerfile));
+  if (dockerfiles.size() > 1) throw Error("drop one Dockerfile at a time, with the files that it installs from");
+  const Strings known = dockerfiles.empty() ? project_files_in(files, "/") : dockerfiles;
+  if (known.empty()) throw Error("drop one log or snapshot at a time, or the files of one project");
+  return known.front();
+}
+
 // The page's files lie at the top of a tree in memory, which means nothing to the reader.
 void name_without_folder(const std::string& path, Report& report) {
   const auto shorten = [&](std::string& text) {
@@ -96,10 +106,7 @@ Document report_view(std::vector<PageFile> files, const CheckRequest& machine, C
   // Several files are a project: a Dockerfile may install from the requirements beside it.
   for (const PageFile& file : files) tree.add_file("/" + (files.size() == 1 ? name : file.name), file.bytes);
   FileSystem project_files(tree);
-  const Strings known = project_files_in(project_files, "/");
-  const std::string* dockerfile = find_first(known, is_named_like_a_dockerfile);
-  if (files.size() > 1 && known.empty()) throw Error("drop one log or snapshot at a time, or the files of one project");
-  request.target = files.size() == 1 ? "/" + name : dockerfile != nullptr ? *dockerfile : known.front();
+  request.target = files.size() == 1 ? "/" + name : main_file_of(project_files);
   const Report report = judge_dropped_project(request, context);
   const File judged = project_files.open(request.target);
   return view_of(report, decoded(judged.read(0, judged.size())), request.target, spell);

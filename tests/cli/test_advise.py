@@ -344,3 +344,15 @@ def test_a_package_that_runs_on_an_unnamed_framework():
     assert alone["verdict"] == "unknown"
     assert "add ctranslate2" in alone["not_checked"][0]["next_step"]
     assert "runs on ctranslate2" not in str(advise("faster-whisper", "torch", "ctranslate2", gpu="t4"))
+
+
+def test_ptx_from_a_later_toolkit_than_the_drivers_is_no_way_to_a_gpu():
+    """CTranslate2 has only PTX for an H100. From 4.6.1 it is built with a CUDA later than the 12.2 of driver 535."""
+    assert advise("ctranslate2==4.9.4", gpu="h100", driver="535")["verdict"] == "broken"
+    advice = advise("ctranslate2", gpu="h100", driver="535")
+    assert (advice["verdict"], builds(advice)) == ("degraded", ["ctranslate2==4.6.0"])
+
+
+@pytest.mark.parametrize(("version", "extra"), [("2.15.0", ""), ("2.15.1", "[and-cuda]")])
+def test_an_extra_that_cannot_be_installed_is_left_out(version, extra):
+    assert builds(advise(f"tensorflow=={version}")) == [f"tensorflow{extra}=={version}"]

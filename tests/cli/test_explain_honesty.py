@@ -269,3 +269,7 @@ def test_a_build_for_the_cpu_is_given_no_cuda_and_a_jetson_no_wheel_for_servers(
 
 def test_a_milestone_keeps_its_second_number():
     assert explain("DL4J 1.0.0-M2.1 on a T4").json["facts"]["framework_version"] == "1.0.0-M2.1"
+
+
+def test_a_build_for_another_makers_gpus_is_given_no_cuda():
+    assert "built with CUDA" not in gpuvet("explain", input="torch 2.3.0+rocm6.0").stdout

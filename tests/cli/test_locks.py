@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import check, gpuvet, gpuvet_json, make_venv, outline
+from harness import A100, check, gpuvet, gpuvet_json, make_venv, outline
 from projects import SAMPLES, builds, on, open_lines, requirements, sample, written
 
 # Each holds a PyTorch for CUDA 12.4, which stops at Hopper.
@@ -304,3 +304,9 @@ def test_the_password_of_an_index_is_not_shown(tmp_path, form):
     path = written(tmp_path / "requirements.txt", f"--index-url {index}", "torch==2.99.0", f"-r {index}/more.txt")
     result = gpuvet("check", path, *on(), "--format", form)
     assert "example.org" in result.stdout and "hunter2" not in result.stdout
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("2.15.0", "broken"), ("2.15.0.post1", "ok")])
+def test_a_post_release_may_mend_an_extra(tmp_path, version, verdict):
+    (tmp_path / "requirements.txt").write_text(f"tensorflow[and-cuda]=={version}\n")
+    assert check(tmp_path / "requirements.txt", *A100, "--python", "3.11").verdict == verdict

@@ -287,3 +287,28 @@ def test_it_fits_a_phone_and_follows_dark_mode(page, path):
         expect(page.locator("#answer h2")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.locator("body")).to_have_css("background-color", "rgb(23, 25, 28)")
+
+
+def test_a_dockerfile_of_any_name_is_the_main_file_among_several(page):
+    name_machine(page, "v100", "580")
+    dockerfile = b"FROM python:3.12\nCOPY requirements.txt .\nRUN pip install -r requirements.txt torch==2.11.0\n"
+    drop(page, {"requirements.txt": b"numpy\n", "gpu.Dockerfile": dockerfile})
+    expect_verdict(page, "broken")
+    drop(page, {"Dockerfile": dockerfile, "gpu.Dockerfile": dockerfile})
+    expect(page.locator("#status")).to_contain_text("one Dockerfile at a time")
+
+
+def test_an_examples_machine_goes_with_its_text(page):
+    page.get_by_role("button", name="A Dockerfile").click()
+    expect_verdict(page, "broken")
+    page.fill("#text", ERROR)
+    expect(page.locator("[name=gpu]")).to_have_value("")
+    expect(page.locator("#answer")).not_to_contain_text("V100")
+
+
+@pytest.mark.parametrize("packages", ["torch==2.5.1+cu121", "pip+install+'torch==2.5.1%2Bcu121'"])
+def test_an_address_may_be_written_by_hand(page, packages):
+    page.goto(f"install.html#gpu=a100&driver=580&packages={packages}")
+    expect_verdict(page, "ok")
+    expected = gpuvet_json("advise", "torch==2.5.1+cu121", "--python", "3.12", *A100)
+    assert page.locator("pre").all_inner_texts() == expected["commands"]

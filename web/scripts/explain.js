@@ -10,6 +10,18 @@ const chooser = find("#files", HTMLInputElement);
 /** What is read in place of the box. */
 let /** @type {Input[]} */ held = [];
 
+/** The example in the box, whose machine is not the user's. */
+let /** @type {(typeof examples)[number] | undefined} */ shown;
+
+function leaveExample() {
+  const { gpu, driver } = fields();
+  if (shown && gpu === shown.gpu && driver === shown.driver) {
+    fill("gpu", "");
+    fill("driver", "");
+  }
+  shown = undefined;
+}
+
 function update() {
   const inputs = box.value.trim() ? [box.value] : held;
   if (inputs.length > 0) ask({ ...fields(), view: "report" }, inputs);
@@ -18,6 +30,7 @@ function update() {
 
 /** @type {(inputs: Input[], description: string) => void} */
 function hold(inputs, description) {
+  leaveExample();
   held = inputs;
   box.value = "";
   box.placeholder = description && `The answer is for ${description}. Type or paste here to start again.`;
@@ -39,6 +52,8 @@ function take(event, data) {
 }
 
 box.oninput = () => {
+  // An example that is only edited keeps its machine.
+  if (!box.value.startsWith(shown?.text.slice(0, 5) ?? "")) leaveExample();
   held = [];
   box.placeholder = "";
   chooser.value = "";
@@ -56,8 +71,10 @@ document.ondrop = (event) => {
   take(event, event.dataTransfer);
 };
 
-for (const { label, text, gpu = "", driver = "" } of examples) {
+for (const example of examples) {
+  const { label, text, gpu = "", driver = "" } = example;
   const load = () => {
+    shown = example;
     fill("gpu", gpu);
     fill("driver", driver);
     box.value = text;
