@@ -52,8 +52,10 @@ class Adviser {
     if (const std::string reason = why_no_choice(has_build); !reason.empty()) {
       advice_.headline = reason;
       add_entries({});
+      if (!can_use_published_builds(stack_.machine)) withdraw_commands();
       return advice_;
     }
+    prefer_cuda_of_jetpack();
     Solver solver(*catalog_, stack_, constraints_);
     if (const std::optional<Choice> choice = solver.best()) {
       recommend(solver, *choice);
@@ -71,6 +73,30 @@ class Adviser {
       return formatted("the catalog's Arm builds are for servers; use builds that are made for {}",
                        jetpack_in_words(stack_.machine));
     return has_build ? "" : "none of these is a release of a GPU package that the catalog knows";
+  }
+
+  // A plain install would bring the very wheels that do not run there.
+  void withdraw_commands() {
+    advice_.commands.clear();
+    for (Install& entry : advice_.install) entry.actions.clear();
+  }
+
+  // NVIDIA does not promise that a Jetson's driver runs a later minor of CUDA.
+  void prefer_cuda_of_jetpack() {
+    const std::optional<Fact>& offered = stack_.machine.driver.cuda;
+    if (stack_.machine.kind != MachineKind::jetson || !offered) return;
+    const std::string jetpack = jetpack_in_words(stack_.machine);
+    std::vector<Constraint> narrower = constraints_;
+    narrower.push_back(
+        {Constraint::Kind::driver, jetpack, nullptr,
+         [cuda = offered->version](const BuildCandidate& each) { return is_at_most(each.release->cuda, cuda); }});
+    if (Solver(*catalog_, stack_, narrower).best()) {
+      constraints_ = std::move(narrower);
+    } else {
+      advice_.not_checked.push_back(
+          {formatted("whether the driver of {} runs a CUDA later than its {}", jetpack, offered->version),
+           "install them, then run: gpuvet probe", true});
+    }
   }
 
   // Otherwise the user would take the plain command for a CUDA build.

@@ -291,6 +291,8 @@ class PackageCollector {
     build.absent_variant = choice.absent_variant;
     build.other_releases = choice.other_releases;
     build.unchecked = choice.is_for_other_python ? "its modules are built for another Python" : row.unchecked;
+    if (choice.lacks_its_framework)
+      build.unchecked = "it picks its library by the CUDA of PyTorch, and no PyTorch for CUDA is installed";
     build.dependencies.is_on_request = row.is_on_request;
     const auto hides_part_of_it = [&](const ReadProblem& problem) { return is_inside(problem.path, build.path); };
     build.cpu_only = row.is_for_gpu && has_all_its_code(files) && build.own_files.empty() && choice.loaded.empty() &&

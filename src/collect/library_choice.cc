@@ -125,6 +125,10 @@ class LibraryChooser {
     if (variants.size() > 1 || *rule_) {
       for (const Variant& each : variants) add_once(choice_.cuda_variants, each.cuda.str());
     }
+    if (!cuda_ && *rule_) {
+      choice_.lacks_its_framework = true;
+      return;
+    }
     if (!cuda_) {
       Alternatives& newest_first = choice_.loaded.emplace_back();
       for (const Variant& each : variants) newest_first.insert(newest_first.begin(), each.library);

@@ -17,6 +17,7 @@ struct LibraryChoice {
   Strings cuda_variants;             ///< As in Build.
   std::string absent_variant;        ///< As in Build.
   Strings other_releases;            ///< As in Build.
+  bool lacks_its_framework = false;  ///< It picks a library by its framework's CUDA, and there is none.
   bool is_for_other_python = false;  ///< All its GPU files are modules that this Python does not import.
 };
 

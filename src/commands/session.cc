@@ -199,6 +199,9 @@ void Session::read_target() {
 void Session::read_all() {
   read_target();
   read_machine();
+  if (!request_.platform.empty() && platform_for(request_.platform, {}, {}, catalog()).os != scenario_.os)
+    throw Error(formatted("--platform {} does not suit {}: gpuvet judges these files for {} only", request_.platform,
+                          inventory().target().path, scenario_.os == Os::windows ? "Windows" : "Linux"));
 }
 
 void Session::require_own_files(std::string_view action) const {

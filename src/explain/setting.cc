@@ -5,9 +5,9 @@ namespace {
 
 // People name Windows in passing, so the paths in a text count for more.
 MachineKind kind_of_machine(const Strings& platforms, const Conditions& conditions) {
-  if (platforms.empty()) return MachineKind::linux_pc;
   const bool names_wsl = any(platforms, [](const std::string& each) { return lowered(each).starts_with("wsl"); });
   if (conditions.hold("windows-files !linux")) return MachineKind::windows;
+  if (platforms.empty()) return MachineKind::linux_pc;
   if (names_wsl || conditions.hold("docker")) return MachineKind::wsl;
   return conditions.hold("linux !windows-files") ? MachineKind::linux_pc : MachineKind::windows;
 }

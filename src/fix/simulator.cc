@@ -73,6 +73,9 @@ FixSimulator::FixSimulator(StackSource& source, const Catalog& catalog, const Ch
 
 Outcome FixSimulator::after(Change change) const {
   change.edit.os = source_->system();
+  // An earlier step has shown that PATH is not enough for this Python.
+  if (now_.change.edit.adds_dll_directories && !change.edit.added_folders.empty())
+    change.edit.adds_dll_directories = true;
   Change all = now_.change;
   all.then(change);
   Stack stack = source_->after(all);

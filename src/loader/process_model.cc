@@ -54,7 +54,7 @@ ProcessModel::ProcessModel(Inventory& inventory, const Scenario& scenario, const
   open_preloads("");
   run_steps(consumer);
   if (is_windows_) load_delayed();
-  for (const Edge& edge : catalog.edges) follow(edge);
+  for (const Edge& edge : catalog.edges) follow(edge, consumer.build);
   open_driver();
 }
 
@@ -239,7 +239,11 @@ void ProcessModel::load_delayed() {
   }
 }
 
-void ProcessModel::follow(const Edge& edge) {
+void ProcessModel::follow(const Edge& edge, const Build& build) {
+  // What is a mere feature of NVRTC for others is all the work of a package that compiles its kernels with it.
+  const auto is_nvrtc = [](const BuildTool& tool) { return tool.kind == BuildTool::Kind::nvrtc; };
+  const FailureImpact need =
+      edge.from == "libnvrtc" && any(build.tools, is_nvrtc) ? FailureImpact::required : edge.impact;
   // Listed first, since the link map grows meanwhile.
   std::vector<const Loaded*> openers;
   for (const Loaded& each : map_->loaded()) {
@@ -254,9 +258,9 @@ void ProcessModel::follow(const Edge& edge) {
     if (!edge.versions.holds(identity.version ? identity.version->version : suffix_of(identity.soname))) continue;
     LoadStep step;
     step.time = LoadTime::first_use;
-    step.impact = std::min(use.impact, edge.impact);
+    step.impact = std::min(use.impact, need);
     step.lazy = edge.lazy;
-    step.purpose = use.impact < edge.impact ? use.purpose : edge.purpose;
+    step.purpose = use.impact < need ? use.purpose : edge.purpose;
     if (!edge.used_through.empty() && !is_used_through(opener, edge.used_through))
       step.impact = FailureImpact::optional;
     step.candidates = names_in(edge, opener, identity);

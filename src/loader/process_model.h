@@ -40,7 +40,7 @@ class ProcessModel {
  private:
   void open_preloads(const std::string& module);
   void run_steps(const Consumer& consumer);
-  void follow(const Edge& edge);
+  void follow(const Edge& edge, const Build& build);
   [[nodiscard]] Strings names_in(const Edge& edge, const Loaded& opener, const Identity& identity) const;
   void load_delayed();
   void open_driver();

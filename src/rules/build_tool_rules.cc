@@ -135,9 +135,15 @@ void check_compiler_knows(const RuleInput& input, const BuildTool& tool, const V
                                        is_dropped ? "an older" : "a newer", suitable)});
   } else {
     finding.evidence.push_back({"loads", input.describe(*input.workload().find("nvrtc"))});
-    finding.fixes.push_back({is_dropped
-                                 ? formatted("uninstall that NVRTC, and keep one of CUDA {} or earlier", suitable)
-                                 : formatted("install the NVRTC of CUDA {} or later", suitable)});
+    const std::optional<Fact>& built = input.build().cuda;
+    if (is_dropped) {
+      finding.fixes.push_back({formatted("uninstall that NVRTC, and keep one of CUDA {} or earlier", suitable)});
+    } else if (built && built->version[0] < suitable[0]) {
+      // It asks for NVRTC by the name of its own major.
+      finding.fixes.push_back({formatted("install a build of {} for CUDA {} or later", input.build().name, suitable)});
+    } else {
+      finding.fixes.push_back({formatted("install the NVRTC of CUDA {} or later", suitable)});
+    }
   }
 }
 

@@ -107,3 +107,15 @@ def test_requirements_get_pypis_build_for_arm(tmp_path, pin, faults):
     (tmp_path / "requirements.txt").write_text(pin)
     report = check(tmp_path / "requirements.txt", *GH200, "--python", "3.12")
     assert (report.verdict, report.faults) == ("broken" if faults else "ok", faults)
+
+
+def test_no_command_installs_a_wheel_for_servers_on_an_older_jetson():
+    advice = advise("torch", *ORIN)
+    assert (advice["verdict"], advice["commands"], advice["install"][0]["command"]) == ("unknown", [], "")
+
+
+def test_a_jetson_gets_no_promise_for_a_later_cuda_than_its_own():
+    thor = ("--gpu", "jetson thor", "--driver", "r38.2")
+    advice = advise("torch", *thor)
+    assert (advice["verdict"], advice["install"][0]["cuda"]) == ("ok", "13.0")
+    assert advise("torch==2.16.0", *thor)["verdict"] == "unknown"

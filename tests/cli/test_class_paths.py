@@ -3,7 +3,7 @@
 import zipfile
 
 import pytest
-from harness import check, library
+from harness import check, gpuvet, library
 from samples import container
 from situations import cudart, gpu_code
 
@@ -169,3 +169,9 @@ def test_no_fix_names_a_build_that_was_never_released(tmp_path):
     assert [fix["summary"] for fix in report.finding("gpu-too-new")["fixes"]] == [
         "build DL4J from source with CUDA 12.8 to 13.0; the releases that gpuvet knows end at CUDA 11.6"
     ]
+
+
+def test_jars_are_not_judged_as_linux_for_another_system(tmp_path):
+    jar = native_jar(tmp_path / "nd4j-cuda-11.6-1.0.0-M2.1-linux-x86_64.jar")
+    result = gpuvet("check", jar.parent, "--gpu", "a100", "--driver", "580", "--platform", "windows-x86_64")
+    assert result.returncode == 2 and "for Linux only" in result.stderr

@@ -273,3 +273,10 @@ def test_a_milestone_keeps_its_second_number():
 
 def test_a_build_for_another_makers_gpus_is_given_no_cuda():
     assert "built with CUDA" not in gpuvet("explain", input="torch 2.3.0+rocm6.0").stdout
+
+
+def test_a_missing_dll_gets_no_advice_for_linux():
+    found = [
+        each["summary"] for each in fixes("RuntimeError: Library cublas64_12.dll is not found or cannot be loaded")
+    ]
+    assert any("PATH" in each for each in found) and not any("LD_LIBRARY_PATH" in each for each in found)

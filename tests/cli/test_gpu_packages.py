@@ -481,3 +481,11 @@ def test_a_symbol_of_a_copy_that_does_not_load_counts_for_nothing(tmp_path):
     for _ in range(5):
         report = check(venv, *T4, "--import", "toy")
         assert (report.verdict, report.faults) == ("broken", ["abi-mismatch"])
+
+
+def test_bitsandbytes_without_torch_is_asked_for_no_cuda(tmp_path):
+    venv = empty_venv(tmp_path)
+    add_bitsandbytes(venv, "11.8", "12.1")
+    report = check(venv, "--gpu", "t4", "--driver", "580")
+    assert (report.verdict, report.faults) == ("unknown", [])
+    assert "no PyTorch for CUDA" in str(report.json["not_checked"])

@@ -303,3 +303,37 @@ def test_advice_for_windows_stops_at_tensorflow_2_10():
 @pytest.mark.parametrize("requirement", ["tensorflow>=2.11", "jax[cuda12]", "vllm"])
 def test_no_build_for_linux_is_advised_for_windows(requirement):
     assert advice_for_windows(requirement)["verdict"] == "unknown"
+
+
+def add_cupy_13(site):
+    (site / "cupy/.data").mkdir(parents=True)
+    (site / "cupy/_version.py").write_text("__version__ = '13.3.0'")
+    (site / "cupy/.data/_wheel.json").write_text('{"cuda": "12.x"}')
+    modules = [dll(site / f"cupy_backends/cuda/{name}.cp311-win_amd64.pyd") for name in ("api/runtime", "libs/nvrtc")]
+    add_wheel(site, "cupy-cuda12x", "13.3.0", modules)
+
+
+def test_cupy_cannot_run_without_the_builtins_of_nvrtc(drive, venv):
+    add_cupy_13(venv / "Lib/site-packages")
+    folder = add_toolkit(drive, "12.4")
+    for name in ("nvrtc64_120_0.dll", "nvrtc-builtins64_124.dll"):
+        toolkit_dll(folder / name, "12.4")
+    arguments = (venv, *GPU, "--import", "cupy", "--env", rf"CUDA_PATH={TOOLKITS}\v12.4")
+    assert check(*arguments, *on_path("12.4")).verdict == "degraded"  # It lacks cuBLAS and the like.
+    report = check(*arguments, "--env", r"PATH=C:\Windows")
+    assert report.verdict == "broken" and "nvrtc-builtins64_124.dll" in report.findings[0]["summary"]
+
+
+def test_no_step_relies_on_path_once_python_is_known_to_ignore_it(venv):
+    site = venv / "Lib/site-packages"
+    add_cupy_13(site)
+    names = ("nvrtc64_120_0.dll", "nvrtc-builtins64_124.dll")
+    add_wheel(
+        site,
+        "nvidia-cuda-nvrtc-cu12",
+        "12.4.127",
+        [toolkit_dll(site / "nvidia/cuda_nvrtc/bin" / each, "12.4") for each in names],
+    )
+    report = check(venv, *GPU, "--import", "cupy", "--env", r"PATH=C:\Windows")
+    commands = [finding["fixes"][0]["command"] for finding in report.findings]
+    assert len(commands) == 2 and all("gpuvet fix --apply" in each and "env:PATH" not in each for each in commands)
