@@ -31,6 +31,7 @@ def main():
             f"ldconfig -X -f {system}/etc/ld.so.conf.d/aarch64-linux-gnu.conf -C {system}/etc/ld.so.cache",
             f"mount -t overlay -o lowerdir={system}/etc:/etc none /etc",
         ]
+    os.environ["GPUVET_EMULATED"] = "1"
     # In a user namespace, so that all this holds for this command only.
     os.execvp("unshare", ["unshare", "-rm", "sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh", *options.command])
 

@@ -10,7 +10,9 @@ import pytest
 from harness import A100, gpuvet, library, site, snapshot
 from samples import shadowed_venv
 
-CAPPED = ["prlimit", f"--as={256 << 20}", "--cpu=5"]
+# qemu-user takes about 330 MiB of the same address space for itself, and runs it ten times slower.
+MEBIBYTES, SECONDS = (256 + 330, 50) if "GPUVET_EMULATED" in os.environ else (256, 5)
+CAPPED = ["prlimit", f"--as={MEBIBYTES << 20}", f"--cpu={SECONDS}"]
 HUGE = 8 << 30
 DEEP = 2_000_000
 
