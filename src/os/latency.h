@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 
 #include "util/threads.h"
 
@@ -22,6 +23,9 @@ class TimedCall {
 
 /// Whether this thread has had to wait for something since it last asked.
 bool has_slept_again();
+
+/// The limit on this process's address space in bytes, as `ulimit -v` sets it, or the largest number.
+std::uint64_t address_space_limit();
 
 /// Null unless many of the calls so far were slow.
 const Threads* threads_for_slow_disk();

@@ -14,4 +14,9 @@ bool has_slept_again() {
   return std::exchange(sleeps, now) != now;
 }
 
+std::uint64_t address_space_limit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 }  // namespace gpuvet

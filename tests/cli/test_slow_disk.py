@@ -51,3 +51,16 @@ def test_the_answer_is_the_same(tmp_path, target, command):
     assert quick.stdout and (slow.stdout, slow.returncode) == (quick.stdout, quick.returncode), slow.stderr
     # Only a slow disk is read in blocks of this size.
     assert ", 32768, 0) = 32768" in (tmp_path / "calls").read_text()
+
+
+@pytest.mark.parametrize(("limit", "most_threads"), [(300 << 20, 0), (1 << 30, 3)])
+def test_a_limit_on_address_space_limits_the_threads(tmp_path, limit, most_threads):
+    """Each thread's heap reserves addresses, until none are left for the rest."""
+    arguments = ["check", *many_kernels(tmp_path), *A100]
+    wrapper = [*traced(tmp_path / "calls", 500), "prlimit", f"--as={limit}", "taskset", "--cpu-list", "0"]
+    assert gpuvet(*arguments, wrapper=wrapper).stdout == gpuvet(*arguments).stdout
+    running, most = set(), 0
+    for line in (tmp_path / "calls").read_text().splitlines():
+        (running.discard if "+++ exited" in line else running.add)(line.split()[0])
+        most = max(most, len(running) - 1)
+    assert min(most_threads, 1) <= most <= most_threads
