@@ -12,7 +12,7 @@ permissions:
 jobs:
   packages:
     runs-on: ubuntu-24.04
-    timeout-minutes: 180
+    timeout-minutes: 240
     # The tests expect Debian 12, and need user namespaces.
     container:
       image: debian:12
