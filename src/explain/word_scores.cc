@@ -1,5 +1,5 @@
-// The last resort, for a text that no row explains. scripts/word_rows.py learns the weights, and has to read a text's words
-// in the same way.
+// The last resort, for a text that no row explains. scripts/word_rows.py learns the weights, and has to read a text's
+// words in the same way.
 #include "explain/word_scores.h"
 
 #include <cmath>
