@@ -144,6 +144,12 @@ Strings subjects_with(const Report& report, Verdict least) {
   return subjects;
 }
 
+// An uncertain warning may stand for a failure, as when a build that was only guessed has no code for the GPU.
+bool may_be_a_failure(const Finding& finding) {
+  const bool is_sure = finding.certainty >= (finding.is_seen ? Certainty::likely : Certainty::certain);
+  return finding.severity == Severity::warning && !is_sure && finding.code != Code::jit_only;
+}
+
 std::string headline_of(const Report& report) {
   const Strings affected = subjects_with(report, report.verdict);
   const std::string who = listed(affected);
@@ -163,11 +169,7 @@ std::string headline_of(const Report& report) {
         return formatted("part of this works, but {} will fail{}", listed(broken),
                          is_for_cpu ? " or cannot use the GPU" : "");
       }
-      // An uncertain warning may stand for a failure, as when a build that was only guessed has no code for the GPU.
-      if (any(report.findings, [](const Finding& each) {
-            const bool is_sure = each.certainty >= (each.is_seen ? Certainty::likely : Certainty::certain);
-            return each.severity == Severity::warning && !is_sure && each.code != Code::jit_only;
-          }))
+      if (any(report.findings, may_be_a_failure))
         return formatted("{} may fail, or run at a cost", who.empty() ? "it" : who);
       if (any(report.not_checked, [](const NotChecked& item) { return item.decisive; }))
         return who.empty() ? "it may work, but at a risk" : formatted("{} may run, but at a cost or a risk", who);
