@@ -57,8 +57,9 @@ class WaitingThreads final : public Threads {
 }  // namespace
 
 TimedCall::~TimedCall() {
-  // An answer from the kernel's caches takes as long only when another process has its turn, which is no sleep.
-  constexpr std::chrono::microseconds slow(60);
+  // A local disk with a cold cache answers sooner, and reading ahead would only slow it down. An answer from the
+  // kernel's caches takes as long only when another process has its turn, which is no sleep.
+  constexpr std::chrono::microseconds slow(400);
   call_counts().all.fetch_add(1, std::memory_order_relaxed);
   if (std::chrono::steady_clock::now() - start_ > slow && has_slept_again())
     call_counts().slow.fetch_add(1, std::memory_order_relaxed);

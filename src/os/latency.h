@@ -5,7 +5,7 @@
 
 #include "util/threads.h"
 
-// Finds out whether the disk is slow, as a network file system or a cold one is, by timing the calls that are made
+// Finds out whether the disk is slow, as a network file system is, by timing the calls that are made
 // anyway. The kind of file system would not tell: NFS answers at once from its cache, and a local disk may be asleep.
 namespace gpuvet {
 

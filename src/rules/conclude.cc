@@ -150,6 +150,22 @@ bool may_be_a_failure(const Finding& finding) {
   return finding.severity == Severity::warning && !is_sure && finding.code != Code::jit_only;
 }
 
+std::string degraded_headline(const Report& report, const std::string& who, bool is_one) {
+  if (const Strings broken = subjects_with(report, Verdict::broken); !broken.empty()) {
+    const bool is_for_cpu = any(report.findings, [](const Finding& each) {
+      return each.code == Code::cpu_only_build && each.severity != Severity::note;
+    });
+    return formatted("part of this works, but {} will fail{}", listed(broken),
+                     is_for_cpu ? " or cannot use the GPU" : "");
+  }
+  if (any(report.findings, may_be_a_failure))
+    return formatted("{} may fail, or run at a cost", who.empty() ? "it" : who);
+  if (any(report.not_checked, [](const NotChecked& item) { return item.decisive; }))
+    return who.empty() ? "it may work, but at a risk" : formatted("{} may run, but at a cost or a risk", who);
+  return who.empty() ? "the GPU can be used, but at a risk"
+                     : formatted("{} {} at a cost or a risk", who, is_one ? "runs, but" : "run, but");
+}
+
 std::string headline_of(const Report& report) {
   const Strings affected = subjects_with(report, report.verdict);
   const std::string who = listed(affected);
@@ -162,19 +178,7 @@ std::string headline_of(const Report& report) {
     case Verdict::ok:
       return formatted("{} can use the {}", who, listed(gpus));
     case Verdict::degraded:
-      if (const Strings broken = subjects_with(report, Verdict::broken); !broken.empty()) {
-        const bool is_for_cpu = any(report.findings, [](const Finding& each) {
-          return each.code == Code::cpu_only_build && each.severity != Severity::note;
-        });
-        return formatted("part of this works, but {} will fail{}", listed(broken),
-                         is_for_cpu ? " or cannot use the GPU" : "");
-      }
-      if (any(report.findings, may_be_a_failure))
-        return formatted("{} may fail, or run at a cost", who.empty() ? "it" : who);
-      if (any(report.not_checked, [](const NotChecked& item) { return item.decisive; }))
-        return who.empty() ? "it may work, but at a risk" : formatted("{} may run, but at a cost or a risk", who);
-      return who.empty() ? "the GPU can be used, but at a risk"
-                         : formatted("{} {} at a cost or a risk", who, is_one ? "runs, but" : "run, but");
+      return degraded_headline(report, who, is_one);
     case Verdict::broken:
       return who.empty() ? "the GPU cannot be used" : formatted("{} will fail or cannot use the GPU", who);
     case Verdict::unknown:

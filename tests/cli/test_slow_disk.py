@@ -47,7 +47,7 @@ def many_kernels(folder):
 @pytest.mark.parametrize("target", [shadowed, unreadable_places, many_kernels])
 def test_the_answer_is_the_same(tmp_path, target, command):
     arguments = [command, *target(tmp_path), *A100, "--format", "json"]
-    quick, slow = gpuvet(*arguments), gpuvet(*arguments, wrapper=traced(tmp_path / "calls", 500))
+    quick, slow = gpuvet(*arguments), gpuvet(*arguments, wrapper=traced(tmp_path / "calls", 1000))
     assert quick.stdout and (slow.stdout, slow.returncode) == (quick.stdout, quick.returncode), slow.stderr
     # Only a slow disk is read in blocks of this size.
     assert ", 32768, 0) = 32768" in (tmp_path / "calls").read_text()
@@ -57,7 +57,7 @@ def test_the_answer_is_the_same(tmp_path, target, command):
 def test_a_limit_on_address_space_limits_the_threads(tmp_path, limit, most_threads):
     """Each thread's heap reserves addresses, until none are left for the rest."""
     arguments = ["check", *many_kernels(tmp_path), *A100]
-    wrapper = [*traced(tmp_path / "calls", 500), "prlimit", f"--as={limit}", "taskset", "--cpu-list", "0"]
+    wrapper = [*traced(tmp_path / "calls", 1000), "prlimit", f"--as={limit}", "taskset", "--cpu-list", "0"]
     assert gpuvet(*arguments, wrapper=wrapper).stdout == gpuvet(*arguments).stdout
     running, most = set(), 0
     for line in (tmp_path / "calls").read_text().splitlines():
