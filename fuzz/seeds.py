@@ -73,6 +73,7 @@ def write_projects(folder: Path) -> None:
     for path in (ROOT / "tests/fixtures/projects").glob("*/*"):
         name = "any.lock" if "lock" in path.name else path.name
         (folder / f"{path.parent.name}-{path.name}").write_text(f"{name}\n{path.read_text()}")
+    (folder / "letter-for-space").write_bytes("pyproject.toml\n[project]\nname = \u00e9".encode())
 
 
 def tar_of(files: dict[str, bytes]) -> bytes:
