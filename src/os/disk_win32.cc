@@ -3,7 +3,6 @@
 #include <random>
 
 #include "os/disk_file.h"
-#include "os/latency.h"
 #include "os/win32.h"
 #include "util/error.h"
 #include "util/path.h"
@@ -51,13 +50,11 @@ FileStatus status_after(DWORD error) {
 class DiskTree final : public FileTree {
  public:
   [[nodiscard]] bool follows_links() const override { return true; }
-  [[nodiscard]] const Threads* threads_for_waiting() const override { return threads_for_slow_disk(); }
   [[nodiscard]] bool is_windows_disk() const override { return true; }
 
   [[nodiscard]] FileStatus status(const std::string& path) const override {
     // Even a look at a pipe would connect to it.
     if (lowered(path).starts_with("//./pipe/")) return {FileKind::special};
-    const TimedCall timed;
     const Descriptor file = win32::open_path(path, 0);
     if (file.number() >= 0 && GetFileType(win32::handle_of(file)) != FILE_TYPE_DISK) return {FileKind::special};
     const std::optional<win32::FileFacts> facts = win32::facts_of(file);
